@@ -56,3 +56,24 @@ class Svm:
     def predict(self, texts: list[str]) -> list[Any]:
         predicted = self.model.predict(self.vectoriser.transform(texts))
         return self.binariser.inverse_transform(predicted) if self.binariser else predicted.tolist()
+
+
+class PlainBert:
+    """Transformers in 32 bits, in batches of 32 padded to the longest. Only timed: its head is random."""
+
+    def __init__(self, classes: int, name: str = "google-bert/bert-base-chinese") -> None:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.model = AutoModelForSequenceClassification.from_pretrained(name, num_labels=classes).eval()
+
+    def predict(self, texts: list[str]) -> list[int]:
+        import torch
+
+        labels = []
+        with torch.inference_mode():
+            for start in range(0, len(texts), 32):
+                batch = [text.lower() for text in texts[start : start + 32]]
+                inputs = self.tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+                labels += self.model(**inputs).logits.argmax(dim=1).tolist()
+        return labels

@@ -70,6 +70,52 @@ def topic_vectors(tmp_path):
     return path
 
 
+def build_encoder(folder, kind="Bert", head="ForMaskedLM", **sizes):
+    """A random encoder that knows the topics' characters, and no capital letter."""
+    import torch
+    import transformers
+
+    words = [*FILLERS, *(word for words in TOPICS.values() for word in words), "水果体育天气好差钢琴非常令人"]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set("".join(words))), *"abmsk[],。"]
+    vocabulary = {token: number for number, token in enumerate(tokens)}
+    transformers.BertTokenizer(vocab=vocabulary, do_lower_case=False).save_pretrained(folder)
+    usual = {"hidden_size": 48, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 64}
+    config = getattr(transformers, f"{kind}Config")(vocab_size=len(tokens), pad_token_id=0, **usual | sizes)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        model = getattr(transformers, kind + head)(config)
+    model.get_input_embeddings().weight.data *= 5  # as in a trained one, a token says more than its position
+    model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def make_encoder():
+    return build_encoder
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return build_encoder(tmp_path_factory.mktemp("encoder"), max_position_embeddings=200)
+
+
+@pytest.fixture(scope="session")
+def classifier(tiny_encoder):
+    """`wenlei.Classifier`, with the tiny encoder in place of a download."""
+
+    def make(method, **settings):
+        if "encoder" in wenlei.Classifier(method).get_params():
+            settings = {
+                "encoder": tiny_encoder,
+                "learning_rate": 2e-3,
+                "epochs": 8,
+                "batch_size": 16,
+            } | settings
+        return wenlei.Classifier(method, **settings)
+
+    return make
+
+
 @pytest.fixture(scope="session")
 def python():
     """Run code in a new interpreter, and return what it prints."""

@@ -9,8 +9,9 @@ if TYPE_CHECKING:
     from wenlei.classifier.estimator import Classifier, load
     from wenlei.data.corpus import Corpus
     from wenlei.data.read import read
+    from wenlei.workflows.distill import distill
 
-__all__ = ["Classifier", "Corpus", "WenleiError", "load", "read"]
+__all__ = ["Classifier", "Corpus", "WenleiError", "distill", "load", "read"]
 __version__ = "0.1.0"
 
 # Numba and Polars take a while to import, and many uses need only one of them.
@@ -19,6 +20,7 @@ _HOMES = {
     "load": "wenlei.classifier.estimator",
     "Corpus": "wenlei.data.corpus",
     "read": "wenlei.data.read",
+    "distill": "wenlei.workflows.distill",
 }
 
 

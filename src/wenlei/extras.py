@@ -4,7 +4,11 @@ from importlib.util import find_spec
 
 from wenlei.errors import WenleiError
 
-_MODULES = {"neural": ("torch", "accelerate", "gensim", "tomotopy")}
+_ONNX = ("onnxruntime", "tokenizers")
+_MODULES = {
+    "onnx": _ONNX,
+    "neural": ("torch", "accelerate", "gensim", "tomotopy", "transformers", "onnx", *_ONNX),
+}
 
 
 def require_extra(extra: str) -> None:

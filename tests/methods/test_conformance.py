@@ -16,8 +16,8 @@ def method(request):
 
 
 @pytest.fixture(scope="module")
-def model(method, topic_rows):
-    return wenlei.Classifier(method, seed=1).fit(*topic_rows(240))
+def model(method, classifier, topic_rows):
+    return classifier(method, seed=1).fit(*topic_rows(240))
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +50,9 @@ print(wenlei.load(sys.argv[1]).predict_proba(json.load(sys.stdin)).tolist())
     np.testing.assert_allclose(json.loads(printed), model.predict_proba(probes), atol=1e-6)
 
 
-def test_the_same_seed_gives_the_same_file(method, model, topic_rows, tmp_path):
+def test_the_same_seed_gives_the_same_file(method, classifier, model, topic_rows, tmp_path):
     model.save(tmp_path / "one")
-    wenlei.Classifier(method, seed=1).fit(*topic_rows(240)).save(tmp_path / "two")
+    classifier(method, seed=1).fit(*topic_rows(240)).save(tmp_path / "two")
     assert (tmp_path / "one").read_bytes() == (tmp_path / "two").read_bytes()
 
 
@@ -73,27 +73,27 @@ def test_an_empty_or_unknown_text_is_never_confident(model):
     assert model.predict(blank, min_confidence=0.01) == [None] * 3
 
 
-def test_rows_sorted_by_class_and_a_class_with_one_row(method, topic_rows):
+def test_rows_sorted_by_class_and_a_class_with_one_row(method, classifier, topic_rows):
     labels, texts = zip(*sorted(zip(*topic_rows(240)[::-1], strict=True)), strict=True)
-    model = wenlei.Classifier(method).fit([*texts, "钢琴"], [*labels, "music"])
+    model = classifier(method).fit([*texts, "钢琴"], [*labels, "music"])
     assert model.classes_.tolist() == ["fruit", "music", "sport", "weather"]
     assert model.score(*topic_rows(100, seed=9)) >= 0.9
 
 
-def test_two_one_character_rows(method):
-    model = wenlei.Classifier(method).fit(["好", "差"], ["up", "down"])
+def test_two_one_character_rows(method, classifier):
+    model = classifier(method).fit(["好", "差"], ["up", "down"])
     assert model.held_out_ is None
     assert np.isfinite(model.predict_proba(["好", "差", "中"])).all()
 
 
-def test_several_labels_a_text(method, topic_rows):
+def test_several_labels_a_text(method, classifier, topic_rows):
     rows = topic_rows(300, labels_per_text=2)
     if find_method(method).multilabel:
-        model = wenlei.Classifier(method).fit(*rows)
+        model = classifier(method).fit(*rows)
         assert model.evaluate(*topic_rows(100, seed=9, labels_per_text=2)).micro_f1 >= 0.9
     else:
         with pytest.raises(wenlei.WenleiError, match="one label a text"):
-            wenlei.Classifier(method).fit(*rows)
+            classifier(method).fit(*rows)
 
 
 def test_explains_with_the_texts_own_words(model):

@@ -1,14 +1,14 @@
 """`Classifier`: every method behind scikit-learn's estimator contract."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 
 from wenlei.arrays import Array, Floats
-from wenlei.classifier.examples import Label, gather
+from wenlei.classifier.examples import Label, gather, texts_and_labels
 from wenlei.classifier.explanation import Explanation, explain
 from wenlei.classifier.scoring import score_examples
 from wenlei.classifier.trained import Ranking, Trained
@@ -19,7 +19,7 @@ from wenlei.evaluation.metrics import Evaluation
 from wenlei.evaluation.task import Context, Progress
 from wenlei.extras import require_extra
 from wenlei.files import local_path
-from wenlei.methods.base import Curves, Method
+from wenlei.methods.base import Curves
 from wenlei.methods.registry import find_method
 from wenlei.store.model_file import read_model, write_model
 from wenlei.store.state import State
@@ -46,7 +46,7 @@ class Classifier:
 
     def fit(
         self,
-        texts: Any,
+        texts: Any = (),
         labels: Any = None,
         *,
         dev: Any = None,
@@ -57,28 +57,37 @@ class Classifier:
         """Train on all the rows that have a text and a label. Lists of labels make it multi-label.
 
         Args:
-            texts: Texts, or records. Records may hold the labels too.
+            texts: Texts, or records. Records may hold the labels too. With none, `accurate` starts from
+                the setting `label_names` alone.
             dev: Labelled records or (texts, labels) to tune and score on, in place of held-out training rows.
             sample_weight: How much each row counts.
             progress: Called with a stage's name, the steps done and their number. It may raise, to cancel.
             checkpoint: A folder in which a network keeps its progress, so that the same call can resume.
         """
-        from wenlei.classifier.training import train
+        from wenlei.classifier.training import start_from_names, train
 
-        method = _installed(self.method)
-        needs = method.needs_with(self.settings)
-        examples = gather(texts, labels, Columns(), needs)
-        if dev is not None:
-            dev_texts, dev_labels = dev if isinstance(dev, tuple) and len(dev) == 2 else (dev, None)
-            dev = gather(dev_texts, dev_labels, examples.columns, needs)
+        method = find_method(self.method)
+        if method.extra:
+            require_extra(method.extra)
         context = Context(
             progress or (lambda *_: None),
             None if checkpoint is None else local_path(checkpoint),
             self.settings.state(),
         )
-        self._trained, self.held_out_ = train(method, self.settings, examples, dev, sample_weight, context)
+        if method.zero_shot and all(map(_is_nothing, (texts, labels, dev))):
+            return self.adopt(start_from_names(method, self.settings, context))
+        needs = method.needs_with(self.settings)
+        examples = gather(texts, labels, Columns(), needs)
+        if dev is not None:
+            dev = gather(*texts_and_labels(dev), examples.columns, needs)
+        return self.adopt(*train(method, self.settings, examples, dev, sample_weight, context))
+
+    def adopt(self, trained: Trained, held_out: Evaluation | None = None) -> Self:
+        """For workflows: take a model that was trained with this classifier's method and settings."""
+        trained.method = trained.method.under(self.settings)
+        self._trained, self.held_out_ = trained, held_out
         self._origin = {"method": self.method, "settings": self.settings.state()}
-        self._needs = needs
+        self._needs = trained.method.needs_with(self.settings)
         return self
 
     def predict(self, texts: Any, *, min_confidence: float = 0) -> list[Any]:
@@ -89,28 +98,28 @@ class Classifier:
         """
         if min_confidence != 0:
             _check_confidence(min_confidence)
-        return self._model().predict(self._batch(texts), self.settings.threads, min_confidence)
+        return self.trained().predict(self.to_batch(texts), self.settings.threads, min_confidence)
 
     def predict_proba(self, texts: Any) -> Floats:
         """Calibrated probabilities, with a column for each of `classes_`."""
-        return self._model().probabilities(self._batch(texts), self.settings.threads)[0]
+        return self.trained().probabilities(self.to_batch(texts), self.settings.threads)[0]
 
     def rank(self, texts: Any, top: int | None = None, *, min_confidence: float = 0) -> Ranking:
         """Each text's `top` likeliest classes and their confidences; by default, those of `predict`."""
         _check_confidence(min_confidence)
         if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
             raise WenleiError(f"top is {top!r}. It must be a whole number from 1.")
-        return self._model().rank(self._batch(texts), self.settings.threads, top, min_confidence)
+        return self.trained().rank(self.to_batch(texts), self.settings.threads, top, min_confidence)
 
     def explain(self, text: str | Mapping[str, Any], label: Label | None = None) -> Explanation:
         """The words for and against a label: by default, the likeliest."""
         if not isinstance(text, str | Mapping):
             raise WenleiError(f"explain takes one text or one record, not {repr(text)[:40]}.")
-        return explain(self._model(), self._batch([text]), label)
+        return explain(self.trained(), self.to_batch([text]), label)
 
     def evaluate(self, texts: Any, labels: Any = None) -> Evaluation:
         """Scores on labelled rows. A label that the model never saw counts against it."""
-        trained = self._model()
+        trained = self.trained()
         return score_examples(
             trained, gather(texts, labels, trained.columns, self._needs), self.settings.threads
         )
@@ -121,7 +130,7 @@ class Classifier:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. An older file at `path` stays whole until the new one is."""
-        write_model(path, self._origin | self._model().state())
+        write_model(path, self._origin | self.trained().state())
 
     @property
     def classes_(self) -> Array:
@@ -134,25 +143,28 @@ class Classifier:
     @property
     def curves_(self) -> Curves:
         """What the method recorded in training, such as "learning": lists of points by name."""
-        return self._model().method.curves()
+        return self.trained().method.curves()
 
     @property
     def multilabel(self) -> bool:
-        return self._model().calibration.multilabel
+        return self.trained().calibration.multilabel
 
     @property
     def trained_on(self) -> Columns:
         """The names of the text and label columns, if the model was trained on records."""
-        return self._model().columns
+        return self.trained().columns
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {"method": self.method} | vars(self.settings)
 
     def set_params(self, **params: Any) -> Self:
-        """Change the method or its settings. `threads` applies at once, and the others at the next `fit`."""
+        """Change the method or its settings. All but `threads` and `cascade` wait for the next `fit`."""
         method = params.pop("method", self.method)
         self.settings = find_method(method).settings_class.checked(method, self.settings.changed() | params)
         self.method = method
+        if self._trained and self._origin["method"] == method:
+            self._trained.method = self._trained.method.under(self.settings)
+            self._origin["settings"] |= {name: getattr(self.settings, name) for name in self.settings.live}
         return self
 
     def __repr__(self) -> str:
@@ -172,23 +184,25 @@ class Classifier:
             input_tags=InputTags(one_d_array=True, two_d_array=False, string=True, dict=True),
         )
 
-    def _model(self) -> Trained:
+    def trained(self) -> Trained:
+        """For workflows: the model behind this classifier."""
         if self._trained is None:
             raise WenleiError(
                 "This classifier is not trained yet. Call fit, or open a saved one with wenlei.load."
             )
         return self._trained
 
-    def _batch(self, texts: Any) -> Batch:
-        return to_batch(texts, self._model().columns.text, self._needs)
+    def to_batch(self, texts: Any) -> Batch:
+        """For workflows: the texts, and any other columns that the model reads."""
+        return to_batch(texts, self.trained().columns.text, self._needs)
 
     @classmethod
     def _restore(cls, state: State) -> Self:
         classifier = cls(state["method"], **state["settings"])
-        classifier._trained = Trained.restore(state, _installed(state["method"]))
-        classifier._origin = {"method": state["method"], "settings": state["settings"]}
-        classifier._needs = classifier._trained.method.needs_with(classifier.settings)
-        return classifier
+        method = find_method(state["method"])
+        if extra := method.extra_to_load or method.extra:
+            require_extra(extra)
+        return classifier.adopt(Trained.restore(state, method))
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:
@@ -196,11 +210,8 @@ def load(path: str | os.PathLike[str]) -> Classifier:
     return read_model(path, Classifier._restore)
 
 
-def _installed(name: str) -> type[Method]:
-    method = find_method(name)
-    if method.extra:
-        require_extra(method.extra)
-    return method
+def _is_nothing(given: Any) -> bool:
+    return given is None or (isinstance(given, Sized) and not isinstance(given, str) and not len(given))
 
 
 def _check_confidence(value: Any) -> None:

@@ -67,6 +67,11 @@ def _spelt(label: Label) -> str:
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
+def texts_and_labels(rows: Any) -> tuple[Any, Any]:
+    """From (texts, labels), or from records that hold their own labels."""
+    return rows if isinstance(rows, tuple) and len(rows) == 2 else (rows, None)
+
+
 def gather(data: Any, labels: Any, columns: Columns, needs: Sequence[str]) -> Examples:
     """The rows that have both a text and a label. The others are reported."""
     corpus = None

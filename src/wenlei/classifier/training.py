@@ -3,18 +3,20 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from wenlei.arrays import Array, Floats, Marks
+from wenlei.arrays import Array, Floats, Indices, Marks
 from wenlei.classifier.examples import Examples, Label
 from wenlei.classifier.trained import Trained
+from wenlei.data.batch import Batch
+from wenlei.data.corpus import Columns
 from wenlei.errors import WenleiError, listed
-from wenlei.evaluation.calibration import calibrate
+from wenlei.evaluation.calibration import Calibration, calibrate
 from wenlei.evaluation.metrics import Evaluation, evaluate
 from wenlei.evaluation.splits import Split, dev_split, fold_splits, rarest_classes
 from wenlei.evaluation.task import Context, Task
@@ -39,7 +41,7 @@ def train(
     """The model, and its score on held-out rows if any could be spared."""
     if examples.multilabel and not method.multilabel:
         raise WenleiError("This method gives one label a text, but the rows have several. Use `fast`.")
-    classes = _classes(examples)
+    classes = _sorted_classes(examples.labels, examples.multilabel)
     names = [str(label) for label in classes]
     targets = examples.targets(classes)
     sizes = targets.sum(axis=0)
@@ -55,27 +57,59 @@ def train(
         method,
     )
 
-    fitted, scores = method.fit(task, settings, context)
-    truth = task.targets[task.held].toarray()
-    calibration = calibrate(
-        scores,
-        truth,
-        task.held_weights,
-        class_weights,
-        multilabel=task.multilabel,
-        at_least_one=bool(np.diff(examples.starts).all()),
+    at_least_one = bool(np.diff(examples.starts).all())
+    fitted, calibration, held, scores = fit_calibrated(
+        method, settings, task, context, class_weights, at_least_one
     )
     trained = Trained(fitted, classes, calibration, int(sizes.argmax()), examples.columns)
-    if not task.splits:
+    if not len(held):
         return trained, None
     probabilities = calibration.probabilities(scores)
-    chosen = calibration.choose(probabilities)
-    return trained, evaluate(names, truth > 0, chosen, probabilities, multilabel=task.multilabel)
+    chosen, truth = calibration.choose(probabilities), task.targets[held].toarray() > 0
+    return trained, evaluate(names, truth, chosen, probabilities, multilabel=task.multilabel)
 
 
-def _classes(examples: Examples) -> list[Label]:
-    classes = sorted(set(examples.labels), key=lambda label: (isinstance(label, str), label))
-    if len(classes) < (1 if examples.multilabel else 2):
+def start_from_names(method: type[Method], settings: Settings, context: Context) -> Trained:
+    """A model without rows: its classes are the labels in `label_names`."""
+    given = _given_names(getattr(settings, "label_names", None))
+    if len(given) < 2 or not all(map(str.strip, given.values())):
+        raise WenleiError("With no rows, label_names must give at least two labels, and a name for each.")
+    classes = _sorted_classes(given, multilabel=False)
+    weights = _class_weights(
+        settings.class_weight, list(map(str, classes)), np.ones(len(classes), np.float32)
+    )
+    targets, names = csr_array((0, len(classes)), dtype=np.float32), [given[label] for label in classes]
+    task = Task(Batch([]), targets, np.ones(0, np.float32), np.arange(0), [], names, False)
+    fitted, calibration, _, _ = fit_calibrated(method, settings, task, context, weights, True)
+    return Trained(fitted, classes, calibration, 0, Columns())
+
+
+def fit_calibrated(
+    method: type[Method],
+    settings: Settings,
+    task: Task,
+    context: Context,
+    class_weights: Floats,
+    at_least_one: bool,
+) -> tuple[Method, Calibration, Indices, Floats]:
+    """The method and its calibration, then the held-out rows that it scored and their scores."""
+    fitted, scores = method.fit(task, settings, context)
+    scored = ~np.isnan(scores[:, 0])
+    held, scores = task.held[scored], scores[scored]
+    calibration = calibrate(
+        scores,
+        task.targets[held].toarray(),
+        task.weights[held],
+        class_weights,
+        multilabel=task.multilabel,
+        at_least_one=at_least_one,
+    )
+    return fitted, calibration, held, scores
+
+
+def _sorted_classes(labels: Iterable[Label], multilabel: bool) -> list[Label]:
+    classes = sorted(set(labels), key=lambda label: (isinstance(label, str), label))
+    if len(classes) < (1 if multilabel else 2):
         raise WenleiError(f"The rows have only the labels {classes}. A classifier needs at least two.")
     if len(classes) > MAX_CLASSES:
         raise WenleiError(
@@ -127,8 +161,8 @@ def _task(
     labels_per_row = targets.sum(axis=1)
     weights = weights * np.where(labels_per_row, targets @ class_weights / np.maximum(labels_per_row, 1), 1)
     weights = (weights / weights[:rows].mean()).astype(np.float32)
-    label_names = _label_names(getattr(settings, "label_names", None), names)
-    return Task(batch, targets, weights, np.arange(rows), splits, label_names, examples.multilabel)
+    meanings = label_names(settings, names)
+    return Task(batch, targets, weights, np.arange(rows), splits, meanings, examples.multilabel)
 
 
 def _first_occurrences(texts: Array, targets: csr_array, training_rows: int) -> Marks:
@@ -168,16 +202,19 @@ def _class_weights(setting: str | Mapping[Any, float] | None, names: list[str], 
     return scaled
 
 
-def _label_names(setting: str | os.PathLike[str] | Mapping[Any, str] | None, names: list[str]) -> list[str]:
-    """A label written in Chinese is its own name."""
-    given: dict[str, str] = {}
-    if isinstance(setting, Mapping):
-        given = {str(label): name for label, name in setting.items()}
-    elif setting is not None:
-        from wenlei.data.read import read
+def _given_names(setting: str | os.PathLike[str] | Mapping[Any, str] | None) -> Mapping[Any, str]:
+    if setting is None or isinstance(setting, Mapping):
+        return setting or {}
+    from wenlei.data.read import read
 
-        listing = read(setting, label=1, text=2, label_separator="")
-        given = dict(zip(map(str, listing.labels or ()), listing.texts, strict=True))
+    listing = read(setting, label=1, text=2, label_separator="")
+    return {label: name for label, name in zip(listing.labels or (), listing.texts, strict=True) if label}
+
+
+def label_names(settings: Settings, names: list[str]) -> list[str]:
+    """What each class means. A label written in Chinese is its own name."""
+    setting = getattr(settings, "label_names", None)
+    given = {str(label): name for label, name in _given_names(setting).items()}
     if setting is not None and given.keys().isdisjoint(names):
         raise WenleiError(f"label_names has none of the labels, which are {listed(names)}.")
     return [given.get(name, name if _CHINESE.search(name) else "") for name in names]

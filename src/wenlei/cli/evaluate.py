@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-import wenlei
 from wenlei.cli import options
+from wenlei.cli.models import load_model, read_for
 from wenlei.cli.scores import print_scores
 from wenlei.cli.terminal import notice
 
@@ -23,22 +23,13 @@ def evaluate(
     label: options.LabelColumn = None,
     sheet: options.Sheet = None,
     label_separator: options.LabelSeparator = None,
+    cascade: options.Cascade = None,
 ) -> None:
     """Score a model on labelled texts."""
     if html is not None:
         options.check_output(html, [model_path, data])
-    model = wenlei.load(model_path)
-    corpus = wenlei.read(
-        data,
-        text=text,
-        label=label,
-        sheet=sheet,
-        label_separator=model.trained_on.label_separator if label_separator is None else label_separator,
-        labelled=True,
-        known_text=model.trained_on.text,
-        known_label=model.trained_on.label,
-        known_classes=[str(each) for each in model.classes_],
-    )
+    model = load_model(model_path, cascade)
+    corpus = read_for(model, data, text=text, label=label, sheet=sheet, label_separator=label_separator)
     notice(corpus.describe())
     evaluation = model.evaluate(corpus)
     if html is not None:

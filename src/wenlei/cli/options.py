@@ -37,10 +37,23 @@ OtherColumns = Annotated[
         "--with", metavar="COLUMN=VALUE", help="Another column that the model needs beside a typed text."
     ),
 ]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")]
+Assignments = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method. Repeatable.")
+]
+Seed = Annotated[int | None, typer.Option("--seed", metavar="N", help="The same as --set seed=N.")]
+Cascade = Annotated[
+    bool | None,
+    typer.Option(
+        "--cascade/--no-cascade",
+        help="For an `accurate` model: let settled texts skip the encoder, or send them all through it.",
+        show_default=False,
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
+def parse_settings(assignments: Iterable[str], seed: int | None = None) -> dict[str, Any]:
     """Values are TOML. Anything that is not, such as a path, is a string."""
     settings = {}
     for name, value in (_assignment("--set", each) for each in assignments):
@@ -48,7 +61,7 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
             settings[name] = tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
             settings[name] = {"true": True, "false": False}.get(value.lower(), value)
-    return settings
+    return settings if seed is None else settings | {"seed": seed}
 
 
 def typed_record(text: str, others: Iterable[str] | None) -> str | dict[str, str]:
@@ -70,6 +83,14 @@ def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
         raise WenleiError(f"Cannot write {output}. Name a file in a folder that exists.")
     if any(_is_within(target, source) for source in inputs if source):
         raise WenleiError(f"Writing {output} would overwrite the input. Name another file.")
+
+
+def check_model_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    from wenlei.store.model_file import would_destroy
+
+    check_output(output, inputs)
+    if would_destroy(output):
+        raise WenleiError(f"{output} exists and is not a model. Name another file, or delete it first.")
 
 
 def _is_within(target: Path, source: str | Path) -> bool:

@@ -11,6 +11,7 @@ import typer
 
 import wenlei
 from wenlei.cli import options
+from wenlei.cli.models import load_model
 from wenlei.cli.terminal import notice, plain, progress_bar
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def predict(
     text: options.TextColumns = None,
     sheet: options.Sheet = None,
     others: options.OtherColumns = None,
+    cascade: options.Cascade = None,
 ) -> None:
     """Label texts. The output keeps every input row and column, and adds a label and its confidence."""
     if typed and source is not None:
@@ -54,7 +56,7 @@ def predict(
         )
     if output is not None:
         options.check_output(output, [model_path, None if typed else source or "-"])
-    model = wenlei.load(model_path)
+    model = load_model(model_path, cascade)
     records = [options.typed_record(each, others) for each in typed or ()]
     if typed and output is None and format is None:
         _print_labels(model, records, top, min_confidence)

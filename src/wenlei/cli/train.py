@@ -1,21 +1,25 @@
 """`wenlei train`."""
 
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import wenlei
 from wenlei.cli import options
+from wenlei.cli.models import checkpoints_of, save_model
 from wenlei.cli.scores import print_scores
 from wenlei.cli.terminal import is_main_process, notice, progress_bar
-from wenlei.files import local_path
+
+_FEW_ROWS = 5000
 
 
 def train(
-    data: options.Data,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    output: options.Output,
+    data: Annotated[
+        str | None,
+        typer.Argument(metavar="DATA", help="Labelled texts: a file, a folder, or - for standard input."),
+    ] = None,
     method: Annotated[str, typer.Option("--method", metavar="NAME", help="See `wenlei methods`.")] = "fast",
     dev: Annotated[
         str | None, typer.Option(metavar="FILE", help="Rows to tune and score on, in place of held-out ones.")
@@ -23,51 +27,48 @@ def train(
     dev_sheet: Annotated[
         str | None, typer.Option(metavar="SHEET", help="The sheet of the --dev workbook.")
     ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method. Repeatable."),
-    ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="The same as --set seed=N.")] = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = None,
     text: options.TextColumns = None,
     label: options.LabelColumn = None,
     sheet: options.Sheet = None,
     label_separator: options.LabelSeparator = None,
 ) -> None:
-    """Train a model, and print its score on held-out rows."""
+    """Train a model, and print its score on held-out rows.
+
+    Without DATA, `--method accurate --set label_names=FILE` starts from the labels' names alone.
+    """
     from wenlei.data.read import read_like
-    from wenlei.evaluation.task import clear_checkpoints
-    from wenlei.store.model_file import would_destroy
+    from wenlei.methods.registry import find_method
 
     started = time.perf_counter()
-    settings = options.parse_settings(assignments or []) | ({} if seed is None else {"seed": seed})
-    model = wenlei.Classifier(method).set_params(**settings)
-    options.check_output(output, [data, dev])
-    if would_destroy(output):
-        raise wenlei.WenleiError(
-            f"{output} exists and is not a model. Name another file, or delete it first."
+    model = wenlei.Classifier(method).set_params(**options.parse_settings(assignments or [], seed))
+    options.check_model_output(output, [data, dev])
+    corpus = dev_corpus = None
+    if data is not None:
+        corpus = wenlei.read(
+            data, text=text, label=label, sheet=sheet, label_separator=label_separator, labelled=True
         )
-
-    corpus = wenlei.read(
-        data, text=text, label=label, sheet=sheet, label_separator=label_separator, labelled=True
-    )
-    notice(corpus.describe())
-    dev_corpus = None
-    if dev is not None:
-        dev_corpus = read_like(corpus, dev, dev_sheet)
-        notice(dev_corpus.describe())
-    checkpoints = local_path(f"{output}.training")
+        notice(corpus.describe())
+        if dev is not None:
+            dev_corpus = read_like(corpus, dev, dev_sheet)
+            notice(dev_corpus.describe())
+    elif dev is not None or not find_method(method).zero_shot:
+        raise wenlei.WenleiError("Name the file of labelled texts: wenlei train DATA -o MODEL.")
     with progress_bar(shown=is_main_process()) as progress:
-        model.fit(corpus, dev=dev_corpus, progress=progress, checkpoint=checkpoints)
+        model.fit(corpus, dev=dev_corpus, progress=progress, checkpoint=checkpoints_of(output))
     if not is_main_process():
         return
-    model.save(output)
-    clear_checkpoints(checkpoints)
+    saved = save_model(model, output, started)
 
-    if model.held_out_ is None:
-        notice("No class has two different texts, so no row could be held out for a score.")
-    else:
+    if model.held_out_ is not None:
         print_scores(
             model.held_out_, "distinct held-out rows" if dev is None else "distinct development rows"
         )
-    megabytes, seconds = local_path(output).stat().st_size / 1e6, time.perf_counter() - started
-    notice(f"Saved {output}: {len(model.classes_):,} classes, {megabytes:.1f} MB, {seconds:.1f} s.")
+    elif corpus is not None:
+        notice("No class has two different texts, so no row could be held out for a score.")
+    notice(saved)
+    if method == "fast" and corpus is not None and len(corpus) < _FEW_ROWS:
+        notice(
+            "With so few rows, --method accurate is usually several points better. It needs wenlei[neural]."
+        )

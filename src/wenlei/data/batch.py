@@ -30,6 +30,10 @@ class Batch:
         columns = {name: cells + other.columns[name] for name, cells in self.columns.items()}
         return Batch(self.texts + other.texts, columns)
 
+    def as_records(self) -> Any:
+        """In a form that a classifier takes."""
+        return {"text": self.texts, **self.columns} if self.columns else self.texts
+
 
 def to_batch(data: Any, text: Sequence[str] = (), needs: Sequence[str] = ()) -> Batch:
     """From texts, lists of tokens, a corpus, a data frame or dicts, whose text columns `text` names."""

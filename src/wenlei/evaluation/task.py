@@ -56,10 +56,6 @@ class Task:
         """The held-out rows, split after split."""
         return np.concatenate([self.rows[:0], *(split.held for split in self.splits)])
 
-    @cached_property
-    def held_weights(self) -> Floats:
-        return self.weights[self.held]
-
     @property
     def split(self) -> Split:
         """The one split of a method that does not cross-validate. It may hold out nothing."""

@@ -48,7 +48,10 @@ def train_linear(
     progress("Counting n-grams", 0, 1)
     trainer = _Trainer(task, table, vectors, max_features, seed, threads, progress)
     cost, blend, offset, held_scores = trainer.tune(COSTS if cost is None else (cost,))
-    log.info("Chose cost %g, and the blend %s.", cost, ", ".join(f"{k} {v:.2f}" for k, v in blend.items()))
+    if task.splits:
+        log.info(
+            "Chose cost %g, and the blend %s.", cost, ", ".join(f"{k} {v:.2f}" for k, v in blend.items())
+        )
     return trainer.finish(cost, blend, offset), held_scores
 
 
@@ -91,7 +94,7 @@ class _Trainer:
             folds = [self._discriminant.scores(self._with_names(train), held) for train, held in task.splits]
             others["vectors"] = np.concatenate([bayes[:0], *folds])
         names = ["svm", *others]
-        truth, weights = task.targets[task.held].toarray(), task.held_weights
+        truth, weights = task.targets[task.held].toarray(), task.weights[task.held]
         usual = [_USUAL_BLEND[name] for name in names]
         blends = list(
             map_threads(

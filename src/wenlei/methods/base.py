@@ -15,7 +15,7 @@ from wenlei.text.segment import word_spans
 # A curve's points, each with the same keys. The first key is the horizontal axis.
 Curves = dict[str, Sequence[dict[str, float]]]
 
-_MOST_BLANKED = 200
+_FEWEST_BLANKED, _MOST_BLANKED = 16, 200
 
 
 class Evidence(NamedTuple):
@@ -32,11 +32,14 @@ class Method(ABC):
     summary: ClassVar[str]
     settings_class: ClassVar[type[Settings]]
     extra: ClassVar[str | None] = None  # the optional install that it needs
+    extra_to_load: ClassVar[str | None] = None  # a smaller one, if that is enough for a trained model
     multilabel: ClassVar[bool] = True
     needs: ClassVar[tuple[str, ...]] = ()  # columns besides the text
     # Whether it is quick enough to train on several folds and then on all the rows. If not, it gets
     # one split, and the model of that split's training rows is the final one.
     cross_validates: ClassVar[bool] = True
+    zero_shot: ClassVar[bool] = False  # whether it can start from the labels' names, without a row
+    explaining_budget: ClassVar[int] = 10**7  # characters that `explain` may have it read
 
     @classmethod
     def needs_with(cls, settings: Any) -> tuple[str, ...]:
@@ -46,7 +49,14 @@ class Method(ABC):
     @classmethod
     @abstractmethod
     def fit(cls, task: Task, settings: Any, context: Context) -> tuple[Self, Floats]:
-        """The model, and scores for the rows `task.held` from models that did not train on them."""
+        """The model, and scores for the rows `task.held` from models that did not train on them.
+
+        A slow method may leave some of those rows unscored, as NaN.
+        """
+
+    def under(self, settings: Any) -> Self:
+        """The model as the `live` ones of these settings make it."""
+        return self
 
     @abstractmethod
     def scores(self, batch: Batch, threads: int | None) -> tuple[Floats, list[int]]:
@@ -61,7 +71,7 @@ class Method(ABC):
         words = [
             (start, stop) for start, stop in word_spans(text, build_table(True)) if text[start:stop].strip()
         ]
-        run = len(words) // min(_MOST_BLANKED, 1 + 10**7 // len(text)) + 1
+        run = len(words) // min(_MOST_BLANKED, max(_FEWEST_BLANKED, self.explaining_budget // len(text))) + 1
         spans = [(words[at][0], words[at : at + run][-1][1]) for at in range(0, len(words), run)]
         texts = [text, *(f"{text[:start]} {text[stop:]}" for start, stop in spans)]
         columns = {name: cells * len(texts) for name, cells in batch.columns.items()}

@@ -202,7 +202,7 @@ def _fit_fusion(parts: list[Floats], settings: KeywordHybridSettings, task: Task
     fusion = Fusion(0.5 if settings.alpha is None else float(settings.alpha), [1.0] * len(parts))
     if len(parts) == 1 or not task.splits:
         return fusion, {}
-    truth, weights = task.targets[task.held].toarray(), task.held_weights
+    truth, weights = task.targets[task.held].toarray(), task.weights[task.held]
     if settings.calibrate_branches:
         fusion = Fusion.calibrated(fusion.alpha, parts, truth, weights)
     curve = fusion.curve(parts, truth, weights)

@@ -36,7 +36,22 @@ WIDTHS = Kind(
 
 
 @dataclass(frozen=True)
-class TrainerSettings(Settings):
+class DeviceSettings(Settings):
+    precision: str = setting(
+        "auto",
+        one_of("auto", "fp32", "bf16"),
+        "In training; auto is bf16 where the hardware makes it quicker.",
+    )
+    device: str = setting("auto", STRING, "Such as cpu or cuda:1; a GPU if there is one.", saved=False)
+    time_limit: float | None = setting(
+        None,
+        POSITIVE,
+        "Seconds after which the epochs stop. The work before and after them is not cut short.",
+    )
+
+
+@dataclass(frozen=True)
+class TrainerSettings(DeviceSettings):
     paper: ClassVar[dict[str, Any]] = {"averaging": False, "label_smoothing": 0}
 
     recipe: str = setting(
@@ -56,23 +71,12 @@ class TrainerSettings(Settings):
         0.1, SHARE, "The share of a single label that is spread over all classes."
     )
     averaging: bool = setting(True, FLAG, "Keep a running average of the weights, not the last step's.")
-    precision: str = setting(
-        "auto", one_of("auto", "fp32", "bf16"), "In training; auto is bf16 on a GPU that has it."
-    )
-    device: str = setting(
-        "auto",
-        STRING,
-        "Such as cpu or cuda:1; a GPU if there is one.",
-        saved=False,
-    )
-    time_limit: float | None = setting(
-        None, POSITIVE, "Seconds after which the epochs stop. Preparing vectors is not cut short."
-    )
 
     def training(self, **changes: Any) -> Training:
         from wenlei.nn.learner import Training
 
-        return Training(**{each.name: getattr(self, each.name) for each in fields(Training)} | changes)
+        shared = {each.name for each in fields(Training)} & vars(self).keys()
+        return Training(**{name: getattr(self, name) for name in shared} | changes)
 
 
 @dataclass(frozen=True)

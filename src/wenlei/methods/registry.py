@@ -9,6 +9,7 @@ from wenlei.methods.settings import suggestion
 # Where each is in this package. A method's imports wait until it is used.
 METHODS = {
     "fast": "fast.Fast",
+    "accurate": "accurate.Accurate",
     "bayes": "bayes.Bayes",
     "svm": "svm.Svm",
     "knn": "knn.Knn",
@@ -30,6 +31,7 @@ METHODS = {
     "bigru-att": "recurrent.BigruAtt",
     "bilstm-cnn-att": "recurrent.BilstmCnnAtt",
     "seq2seq-att": "recurrent.Seq2SeqAtt",
+    "bert": "bert.Bert",
 }
 
 

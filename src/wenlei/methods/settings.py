@@ -68,6 +68,7 @@ def setting(default: Any, kind: Kind, help: str, *, saved: bool = True) -> Any:
 @dataclass(frozen=True)
 class Settings:
     paper: ClassVar[dict[str, Any]] = {}  # the defaults under recipe="paper", where there is that setting
+    live: ClassVar[tuple[str, ...]] = ()  # saved settings that also change a model that is already trained
 
     seed: int = setting(0, whole_number(0, 2**32 - 1), "The same seed and data give the same model.")
     threads: int | None = setting(None, whole_number(1, 1024), "Cores to use; all by default.", saved=False)

@@ -8,12 +8,13 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from wenlei.nn.network import Network
+from wenlei.nn.network import Network, has_bf16
 
 # A row of an embedding is updated only when its token occurs, so it needs longer strides.
 _EMBEDDING_RATE = 4
 _LARGEST_GRADIENT = 5.0
 _WARM_UP_STEPS = 20
+_RISING_SHARE = 0.1
 _STEPS_PER_AVERAGING = 4
 _AVERAGED_SHARE = 1 / 6  # of the steps so far
 
@@ -35,11 +36,17 @@ class Training:
     device: str
     threads: int | None
     time_limit: float | None
+    decay: bool = False  # the rate rises for a tenth of the steps and falls to 0, as is usual in fine-tuning
 
 
 class Learner:
     def __init__(
-        self, network: Network, training: Training, accelerator: Accelerator, device: torch.device
+        self,
+        network: Network,
+        training: Training,
+        accelerator: Accelerator,
+        device: torch.device,
+        last_step: int,
     ) -> None:
         self.network, self._training, self._accelerator, self._device = (
             network.to(device),
@@ -49,22 +56,21 @@ class Learner:
         )
         # Moving the copy packs a recurrent cell's weights again, as cuDNN wants them.
         self.average = copy.deepcopy(network).to(device) if training.averaging else network
-        self._steps = 0
+        self._steps, self._last_step = 0, last_step
         embeddings = [each for each in network.modules() if isinstance(each, nn.Embedding | nn.EmbeddingBag)]
         for each in embeddings:
             each.sparse &= device.type == "cpu"  # dense updates are quick on a GPU, and NCCL knows no others
         self._dense, self._optimisers = _optimisers(network, embeddings, training)
         self._synchronised = accelerator.prepare_model(network) if accelerator.num_processes > 1 else network
         self._rates = [(group, group["lr"]) for each in self._optimisers for group in each.param_groups]
-        # On a CPU these networks are too small to gain from 16 bits.
-        has_bf16 = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        self._bf16 = training.precision == "bf16" or (training.precision == "auto" and has_bf16)
+        gains = has_bf16(device) and (network.large or device.type != "cpu")
+        self._bf16 = training.precision == "bf16" or (training.precision == "auto" and gains)
 
     def step(self, inputs: dict[str, Tensor], targets: Tensor, weights: Tensor, multilabel: bool) -> Tensor:
         """Learn from the weighted sum of a batch's losses, and return it."""
         self._steps += 1
         for group, rate in self._rates:
-            group["lr"] = rate * min(1, self._steps / _WARM_UP_STEPS)
+            group["lr"] = rate * self._pace()
         if not multilabel:
             targets = targets.lerp(targets.new_tensor(1 / targets.shape[1]), self._training.label_smoothing)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bf16):
@@ -96,6 +102,12 @@ class Learner:
             part.load_state_dict(saved)
         groups = (group for each in self._optimisers for group in each.param_groups)  # loading replaced them
         self._rates = [(group, rate) for group, (_, rate) in zip(groups, self._rates, strict=True)]
+
+    def _pace(self) -> float:
+        if self._training.decay:
+            done = self._steps / (self._last_step + 1)
+            return min(done / _RISING_SHARE, (1 - done) / (1 - _RISING_SHARE))
+        return min(1, self._steps / _WARM_UP_STEPS)
 
     def _parts(self) -> list[nn.Module | torch.optim.Optimizer]:
         return [self.network, self.average, *self._optimisers]

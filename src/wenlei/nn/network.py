@@ -18,6 +18,8 @@ from wenlei.store.state import State, array
 class Network(nn.Module):
     """`forward` takes the inputs by name and gives logits (batch, classes), whatever the padding."""
 
+    large = False  # enough to gain from 16 bits on a CPU that has them
+
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.classes = classes
@@ -41,6 +43,13 @@ def choose_device(name: str = "auto") -> torch.device:
         raise WenleiError(
             f"Cannot use the device {name!r} here. Leave the setting out, or give cpu."
         ) from error
+
+
+def has_bf16(device: torch.device) -> bool:
+    """In hardware: emulated, it is slower than 32 bits."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device.type == "cpu" and any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
 
 
 @contextmanager

@@ -71,7 +71,8 @@ class _Run:
         rows = len(task.split.train)
         self._batch_size = training.batch_size or (32 if rows < 5_000 else 64 if rows < 40_000 else 128)
         self._checkpoint = self._find_checkpoint(network)
-        self._learner = Learner(network, training, accelerator, device)
+        last_step = training.epochs * -(-rows // self._batch_size)
+        self._learner = Learner(network, training, accelerator, device, last_step)
         self.curve: list[dict[str, float]] = []
         self.best: dict[str, Any] = {}
         saved = self._checkpoint.load() if self._checkpoint and accelerator.is_main_process else None
@@ -145,7 +146,7 @@ class _Run:
         if not task.splits:
             return {}
         logits = network_scores(network, self._inputs, rows=task.held)
-        truth, weights = task.targets[task.held].toarray(), task.held_weights
+        truth, weights = task.targets[task.held].toarray(), task.weights[task.held]
         losses = network.losses(torch.from_numpy(logits), torch.from_numpy(truth), task.multilabel).numpy()
         chosen = (
             logits > 0 if task.multilabel else np.arange(network.classes) == logits.argmax(axis=1)[:, None]
@@ -172,6 +173,8 @@ class _Run:
         task, targets = self._task, self._task.targets
         # These only say where and for how long, so a run may resume under others.
         free = dict.fromkeys(("epochs", "patience", "threads", "time_limit"))
+        if self._training.decay:  # the rate's schedule spans the epochs
+            del free["epochs"]
         decisive = self._context.settings | vars(self._training) | free
         inputs = [
             part for each in self._inputs.values() for part in (each if isinstance(each, Ragged) else [each])

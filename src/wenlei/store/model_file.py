@@ -61,6 +61,14 @@ def read_model(path: str | os.PathLike[str], restore: Callable[[State], Model]) 
         raise WenleiError(f"{path} is damaged: {error}. Train the model again.") from error
 
 
+def state_digest(state: State) -> bytes:
+    arrays: dict[str, Array] = {}
+    digest = hashlib.sha256(json.dumps(_take_arrays(state, "", arrays), sort_keys=True).encode())
+    for name in sorted(arrays):
+        digest.update(arrays[name].data)
+    return digest.digest()
+
+
 def would_destroy(path: Path) -> bool:
     """Whether `path` holds something other than a model."""
     with suppress(OSError), local_path(path).open("rb") as file:

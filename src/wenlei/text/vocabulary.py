@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wenlei.arrays import Array
+from wenlei.arrays import Array, Indices
 from wenlei.store.state import State, require
 from wenlei.text.segment import Documents
 
@@ -27,6 +27,16 @@ class Ragged(NamedTuple):
     def rows(self) -> Array:
         """The row of each value."""
         return np.arange(len(self.starts) - 1).repeat(self.sizes())
+
+    def places(self, rows: Indices) -> Indices:
+        """Where the values of `rows` are, row after row."""
+        sizes = self.starts[rows + 1] - self.starts[rows]
+        places: Indices = np.arange(sizes.sum()) + (self.starts[rows + 1] - sizes.cumsum()).repeat(sizes)
+        return places
+
+    def take(self, rows: Indices) -> "Ragged":
+        sizes = self.starts[rows + 1] - self.starts[rows]
+        return Ragged(self.values[self.places(rows)], np.concatenate([[0], sizes.cumsum()]))
 
 
 class Vocabulary:

@@ -1,6 +1,7 @@
 """One run: train a model, label the test rows, and measure what that costs."""
 
 import logging
+import os
 import tempfile
 import time
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from typing import Any, NamedTuple
 from wenlei.classifier.estimator import Classifier
 from wenlei.data.batch import Batch
 from wenlei.evaluation.task import Progress
+from wenlei.workflows.speed import texts_per_second
 
 _TIMED_TEXTS = 10_000
-_TIMED_SECONDS = 0.2
 
 
 class Material(NamedTuple):
@@ -38,30 +39,30 @@ class Outcome:
 
 
 def run(model: Classifier, material: Material, checkpoint: Path, progress: Progress) -> Outcome:
-    _warm_up(model.method)
+    _warm_up(model.method, model.get_params().get("encoder"))
     resumed = any(path.is_file() for path in checkpoint.rglob("*"))
     started = time.perf_counter()
-    model.fit(_records(material.train), material.labels, progress=progress, checkpoint=checkpoint)
+    model.fit(material.train.as_records(), material.labels, progress=progress, checkpoint=checkpoint)
     seconds = time.perf_counter() - started
 
     progress("Testing", 0, 1)
     column = {label: at for at, label in enumerate(material.classes)}
     chosen = [
         [column[label] for label in (labels if model.multilabel else [labels])]
-        for labels in model.predict(_records(material.test))
+        for labels in model.predict(material.test.as_records())
     ]
     curves = {
         name: [{key: float(value) for key, value in point.items()} for point in points]
         for name, points in model.curves_.items()
     }
-    speed = _texts_per_second(model, material.test[:_TIMED_TEXTS])
+    speed = texts_per_second(model, material.test[:_TIMED_TEXTS])
     return Outcome(chosen, len(material.train), None if resumed else seconds, speed, _size(model), curves)
 
 
 @cache
-def _warm_up(method: str) -> None:
+def _warm_up(method: str, encoder: str | os.PathLike[str] | None) -> None:
     """A tiny fit, so that a method's first run is not charged for imports and compiling."""
-    model, log = Classifier(method), logging.getLogger("wenlei")
+    model, log = Classifier(method, **{"encoder": encoder} if encoder else {}), logging.getLogger("wenlei")
     if "epochs" in model.get_params():
         model.set_params(epochs=1)
     level = log.level
@@ -70,20 +71,6 @@ def _warm_up(method: str) -> None:
         model.fit(["天气很好", "天气不错", "比赛开始", "比赛结束"], [0, 0, 1, 1])
     finally:
         log.setLevel(level)
-
-
-def _records(batch: Batch) -> Any:
-    return {"text": batch.texts, **batch.columns} if batch.columns else batch.texts
-
-
-def _texts_per_second(model: Classifier, batch: Batch) -> float:
-    """The best of a few passes. The model has labelled these texts before, so nothing is left to compile."""
-    records, passes = _records(batch), list[float]()
-    while sum(passes) < _TIMED_SECONDS and len(passes) < 20:
-        started = time.perf_counter()
-        model.predict(records)
-        passes.append(time.perf_counter() - started)
-    return len(batch) / min(passes)
 
 
 def _size(model: Classifier) -> int:

@@ -1,0 +1,65 @@
+"""`wenlei distill`."""
+
+import json
+import time
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+import wenlei
+from wenlei.cli import options
+from wenlei.cli.models import checkpoints_of, load_model, read_for, save_model
+from wenlei.cli.terminal import notice, progress_bar
+
+
+def distill(
+    model_path: options.Model,
+    source: Annotated[
+        str, typer.Argument(metavar="TEXTS", help="Texts like those to come. Any labels there are ignored.")
+    ],
+    output: options.Output,
+    labelled: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Labelled rows for the student to learn from as well.")
+    ] = None,
+    labelled_sheet: Annotated[
+        str | None, typer.Option(metavar="SHEET", help="The sheet of the --labelled workbook.")
+    ] = None,
+    augment: Annotated[bool, typer.Option(help="Make up more texts from these, if they are few.")] = True,
+    assignments: options.Assignments = None,
+    seed: options.Seed = None,
+    cascade: options.Cascade = None,
+    as_json: options.Json = False,
+    text: options.TextColumns = None,
+    label: options.LabelColumn = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Teach a `fast` model what a slower one knows. After an interruption, the same command resumes."""
+    from wenlei.methods.fast import FastSettings
+
+    started = time.perf_counter()
+    settings = options.parse_settings(assignments or [], seed)
+    FastSettings.checked("fast", settings)
+    options.check_model_output(output, [model_path, source, labelled])
+    teacher = load_model(model_path, cascade)
+    texts = read_for(teacher, source, labelled=False, text=text, sheet=sheet)
+    notice(texts.describe())
+    rows = None
+    if labelled is not None:
+        # --text is for TEXTS, but serves here too for a model that remembers no column.
+        column = None if teacher.trained_on.text else text
+        rows = read_for(teacher, labelled, text=column, label=label, sheet=labelled_sheet)
+        notice(rows.describe())
+    with progress_bar() as progress:
+        student = wenlei.distill(
+            teacher,
+            texts,
+            rows,
+            augment=augment,
+            progress=progress,
+            checkpoint=checkpoints_of(output),
+            **settings,
+        )
+    saved = save_model(student, output, started)
+    print(json.dumps(asdict(student.report_), indent=2) if as_json else student.report_)
+    notice(saved)

@@ -1,0 +1,1 @@
+"""A pretrained encoder: loaded and tuned with PyTorch, then stored and run as int8 ONNX graphs without it."""

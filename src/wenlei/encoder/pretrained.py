@@ -1,0 +1,186 @@
+"""Any Hugging Face encoder, cut into stages of neighbouring layers."""
+
+import logging
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
+from typing import Any, cast
+
+import torch
+import transformers
+from tokenizers import normalizers
+from torch import Tensor, nn
+
+from wenlei.arrays import Array
+from wenlei.encoder.reader import Frame, Reader, plain_tokenizer
+from wenlei.errors import WenleiError
+from wenlei.files import local_path
+
+log = logging.getLogger(__name__)
+
+_STAGES = 3
+_PROMPT_ROOM = 64
+
+
+class Pretrained(nn.Module):
+    """`cuts` are the layers at which the stages start, and then the number of layers."""
+
+    def __init__(self, model: Any, tokenizer: Any, fills_blanks: bool) -> None:
+        super().__init__()
+        self.model, self.tokenizer, self.fills_blanks = model, tokenizer, fills_blanks
+        self.cuts = [0, model.config.num_hidden_layers]
+        self._in_tuples = 0  # the length of the tuple that a layer returns, if it returns one
+        self._find_stages()
+
+    @property
+    def stages(self) -> int:
+        return len(self.cuts) - 1
+
+    @property
+    def width(self) -> int:
+        return int(self.model.config.hidden_size)
+
+    @property
+    def layers(self) -> nn.ModuleList:
+        """Empty for an architecture without a plain list of layers."""
+        lists = (each for each in self.model.base_model.modules() if isinstance(each, nn.ModuleList))
+        return next((each for each in lists if len(each) == self.cuts[-1]), nn.ModuleList())
+
+    def reader(self, table: Array, max_length: int) -> Reader:
+        tokenizer = plain_tokenizer(self.tokenizer.backend_tokenizer.to_str().encode())
+        unknown = self.tokenizer.unk_token_id or 0
+        if unknown in tokenizer.encode("A B", add_special_tokens=False).ids:  # as in bert-base-chinese
+            steps = [normalizers.Lowercase(), tokenizer.normalizer]
+            tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
+        framed = tokenizer.encode("a")
+        own = [at for at, sequence in enumerate(framed.sequence_ids) if sequence is not None]
+        positions = getattr(self.model.config, "max_position_embeddings", None) or max_length + _PROMPT_ROOM
+        frame = Frame(framed.ids[: own[0]], framed.ids[own[-1] + 1 :], [])
+        return Reader(tokenizer, table, unknown, min(max_length, max(1, positions - _PROMPT_ROOM)), frame)
+
+    def forward(
+        self, tokens: Tensor, mask: Tensor | None, hidden: Tensor | None, first: int, stop: int
+    ) -> Tensor:
+        """The activations after the stages from `first` to before `stop`, given those before them."""
+        with ExitStack() as changes:
+            if hidden is not None:
+                changes.enter_context(self._starting_at(first, hidden))
+            if stop == self.stages:
+                return cast(Tensor, self.model.base_model(input_ids=tokens, attention_mask=mask)[0])
+            following = self.layers[self.cuts[stop]]
+            return _input_of(following, lambda: self.model.base_model(input_ids=tokens, attention_mask=mask))
+
+    def with_guesses(self, tokens: Tensor, hidden: Tensor | None) -> tuple[Tensor, Tensor]:
+        """The last stage's activations, and what the language-model head compares with the tokens."""
+        found: list[Tensor] = []
+        with ExitStack() as changes:
+            if hidden is not None:
+                changes.enter_context(self._starting_at(self.stages - 1, hidden))
+            changes.enter_context(
+                self.model.base_model.register_forward_hook(lambda *call: found.append(call[2][0]))
+            )
+            guesses = _input_of(self.model.get_output_embeddings(), lambda: self.model(input_ids=tokens))
+        return found[0], guesses
+
+    @contextmanager
+    def _starting_at(self, stage: int, hidden: Tensor) -> Iterator[None]:
+        """Make the model's own forward pass skip the lower layers, whatever its architecture."""
+        embeddings = self.model.get_input_embeddings()
+        passed = (hidden, *[None] * (self._in_tuples - 1)) if self._in_tuples else hidden
+        results: dict[nn.Module, Any] = dict.fromkeys(self.layers[: self.cuts[stage]], passed)
+        results[embeddings] = hidden[..., : embeddings.embedding_dim]  # only its shape is used
+        for module, result in results.items():
+            module.forward = lambda *_, result=result, **__: result
+        try:
+            yield
+        finally:
+            for module in results:
+                del module.forward
+
+    @torch.no_grad()
+    def _find_stages(self) -> None:
+        """Cut the layers only if the stages then give what the whole model gives."""
+        tokens, depth, whole = torch.arange(5, 12)[None], self.cuts[-1], self.cuts
+        outputs: list[Any] = []
+        with ExitStack() as hooks:
+            for layer in self.layers[:1]:
+                hooks.enter_context(layer.register_forward_hook(lambda *call: outputs.append(call[2])))
+            expected = self(tokens, None, None, 0, 1)
+        if not outputs:
+            return
+        self._in_tuples = len(outputs[0]) if isinstance(outputs[0], tuple) else 0
+        self.cuts, hidden = sorted({depth * stage // _STAGES for stage in range(_STAGES + 1)}), None
+        with suppress(RuntimeError, TypeError, IndexError):
+            for first, stop in pairwise(range(self.stages + 1)):
+                hidden = self(tokens, None, hidden, first, stop)
+            if hidden is not None and torch.allclose(hidden, expected, atol=1e-4):
+                return
+        self.cuts = whole
+
+
+class _Reached(Exception):
+    """Carries a module's input out of a forward pass that need go no further."""
+
+
+def _input_of(module: nn.Module, run: Callable[[], Any]) -> Tensor:
+    def stop(_module: nn.Module, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
+        raise _Reached([*arguments, *named.values()][0])
+
+    with module.register_forward_pre_hook(stop, with_kwargs=True):
+        try:
+            run()
+        except _Reached as reached:
+            return cast(Tensor, reached.args[0])
+    raise RuntimeError("The forward pass never reached the module.")
+
+
+def load_pretrained(source: str | os.PathLike[str], fill_blanks: bool = False) -> Pretrained:
+    """From a folder or the hub, in evaluation mode; with its language-model head, if it has one to spare."""
+    folder = local_path(source)
+    name = str(folder) if folder.exists() else os.fspath(source)
+    options: dict[str, Any] = {"trust_remote_code": False}
+    try:
+        with _quietly(), torch.random.fork_rng(devices=[]):
+            config = transformers.AutoConfig.from_pretrained(name, **options)
+            if config.is_encoder_decoder:
+                raise ValueError("it has a decoder too")
+            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
+            if len(tokenizer) <= len(tokenizer.all_special_ids) or not tokenizer.is_fast:
+                raise ValueError("it has no tokenizer.json or vocab.txt")
+            fill_blanks &= type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+            kind = transformers.AutoModelForMaskedLM if fill_blanks else transformers.AutoModel
+            model, found = kind.from_pretrained(
+                name, dtype=torch.float32, attn_implementation="eager", output_loading_info=True, **options
+            )
+        if len(found["missing_keys"]) > len(model.state_dict()) / 3:
+            # More than a head or a pooler, and Transformers has filled them with random numbers.
+            raise ValueError("its weights do not fit its config.json")
+        has_head = fill_blanks and not found["missing_keys"] and tokenizer.mask_token_id is not None
+        return Pretrained(model.eval(), tokenizer, has_head)
+    except Exception as error:  # the hub's transports and the weights' formats share no narrower base class
+        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        remedy = (
+            "Give a folder with config.json, the weights and the tokenizer, as save_pretrained writes it."
+            if folder.exists()
+            else "There is no such folder. If the name is right and the download failed, set HF_ENDPOINT to "
+            "a mirror, such as https://hf-mirror.com, or download the encoder yourself and give its folder."
+        )
+        raise WenleiError(f"Cannot load the encoder '{source}': {reason}. {remedy}") from error
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Transformers reports every weight that a task does not use."""
+    reports = transformers.utils.logging
+    level, hook = reports.get_verbosity(), reports.set_tqdm_hook(_without_bar)
+    reports.set_verbosity_error()
+    try:
+        yield
+    finally:
+        reports.set_verbosity(level)
+        reports.set_tqdm_hook(hook)
+
+
+def _without_bar(make: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return make(*arguments, **options | {"disable": True})

@@ -1,0 +1,95 @@
+"""Ask the language-model head which label's name fills the blanks of a sentence around the text."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import log_softmax
+
+from wenlei.arrays import Floats
+from wenlei.encoder.heads import Readout
+from wenlei.encoder.pretrained import Pretrained
+from wenlei.encoder.reader import Frame, Reader
+from wenlei.encoder.stages import Pooled
+from wenlei.errors import WenleiError, listed
+from wenlei.evaluation.blend import fit_blend
+
+log = logging.getLogger(__name__)
+
+# For a subject, a feeling and a request.
+PROMPTS = (
+    "下面是一则{label}新闻：{text}。这是关于{label}的话题",
+    "非常{label}，{text}，令人{label}。",
+    "{label}问题：{text}。请帮我处理{label}",
+)
+# What the head says of these is its leaning, whatever the text.
+NEUTRAL_TEXTS = [
+    "今天我去了一趟那里，看了一下情况",
+    "有关方面昨日发布了一则消息",
+    "这个东西到底怎么样呢",
+    "我们收到了，正在使用",
+]
+_MASKS = 2  # for each {label}: most Chinese words have two characters
+
+
+class Names:
+    """The labels' names as token vectors of the language-model head."""
+
+    def __init__(self, encoder: Pretrained, reader: Reader, names: Sequence[str]) -> None:
+        self._reader, self._mask = reader, encoder.tokenizer.mask_token_id
+        pieces = [[token for token in ids if token != reader.unknown] for ids in reader.pieces(list(names))]
+        if lost := [name for name, ids in zip(names, pieces, strict=True) if not ids]:
+            raise WenleiError(f"The encoder knows nothing in the label names {listed(lost)}. Give others.")
+        # A longer name counts as the mean of its pairs of neighbouring tokens.
+        self._tokens = [(ids[:-1] or ids, ids[1:] or ids) for ids in pieces]
+        decoder = encoder.model.get_output_embeddings()
+        self._table: Floats = decoder.weight.detach().cpu().numpy().copy()
+        self._leanings = 0 if decoder.bias is None else decoder.bias.detach().cpu().numpy().copy()
+
+    def reader(self, prompt: str) -> Reader:
+        def tokens(side: str) -> list[int]:
+            encode = self._reader.tokenizer.encode
+            return [
+                token
+                for part in re.split("({label})", side)
+                for token in (
+                    [self._mask] * _MASKS if part == "{label}" else encode(part, add_special_tokens=False).ids
+                )
+            ]
+
+        opening, closing = map(tokens, prompt.split("{text}"))
+        before, after = self._reader.frame.before + opening, closing + self._reader.frame.after
+        places = [*enumerate(before), *enumerate(after, -len(after))]
+        return self._reader._replace(frame=Frame(before, after, [at for at, t in places if t == self._mask]))
+
+    def readout(self, pooled: Pooled) -> Readout:
+        """Scores that are 0 on average over these texts."""
+        vectors = np.array([[self._table[ids].mean(axis=0) for ids in pair] for pair in self._tokens])
+        lengths = np.linalg.norm(vectors, axis=2, keepdims=True)
+        vectors *= lengths.mean() / lengths
+        masks, classes = pooled.blanks.shape[1], len(vectors)
+        on_blanks = np.tile(vectors.reshape(classes, -1), masks // _MASKS).T / masks
+        weight = np.vstack([np.zeros((pooled.mean.shape[1], classes)), on_blanks]).astype(np.float32)
+        return Readout(weight, -pooled.features().mean(axis=0) @ weight)
+
+    def choose_prompt(
+        self, pool: Callable[[Reader, list[str]], Pooled], texts: list[str], truth: Floats, multilabel: bool
+    ) -> str:
+        """The one that best tells the texts' labels; without texts, the one that the names best fit."""
+
+        def loss(prompt: str) -> float:
+            pooled = pool(self.reader(prompt), texts or NEUTRAL_TEXTS)
+            if not texts:
+                return self._surprise(pooled.blanks)
+            scores = self.readout(pooled).scores(pooled.features())
+            return fit_blend([scores], [1.0], truth, np.ones(len(texts), np.float32), multilabel).loss
+
+        return min(PROMPTS, key=loss)
+
+    def _surprise(self, blanks: Floats) -> float:
+        chances = log_softmax(blanks @ self._table.T + self._leanings, axis=2).mean(axis=0)
+        masks = range(len(chances))
+        return -float(
+            np.mean([chances[at, pair[at % _MASKS]].mean() for pair in self._tokens for at in masks])
+        )

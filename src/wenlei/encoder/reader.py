@@ -1,0 +1,119 @@
+"""Texts as an encoder's tokens, inside a frame of special tokens and any prompt."""
+
+from __future__ import annotations
+
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+
+from wenlei.arrays import Array, Marks
+from wenlei.store.state import State, require
+from wenlei.text.normalise import restore_table, table_state
+from wenlei.text.segment import normalised
+from wenlei.text.vocabulary import Ragged
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+_HEAD_SHARE = 0.75  # of a long text's tokens; the rest come from its end
+_LONGEST_TOKEN = 12  # characters that a token may take on average, before a long text's middle is cut unread
+_TEXTS_AT_ONCE = 4096
+_SAMPLED_TEXTS = 1000
+
+
+class Frame(NamedTuple):
+    """The tokens around every text."""
+
+    before: list[int]
+    after: list[int]
+    blanks: list[int]  # the places of a prompt's masks; negative ones count from the end
+
+    @property
+    def size(self) -> int:
+        return len(self.before) + len(self.after)
+
+    @property
+    def text(self) -> slice:
+        return slice(len(self.before), -len(self.after) or None)
+
+
+class Reader(NamedTuple):
+    tokenizer: Tokenizer
+    table: Array
+    unknown: int  # the token for what the vocabulary lacks
+    max_length: int  # of a text without its frame
+    frame: Frame
+
+    def pieces(self, texts: list[str]) -> list[list[int]]:
+        """Each text's own tokens: its head and its tail, if it is long."""
+        reach, head = self.max_length * _LONGEST_TOKEN, round(self.max_length * _HEAD_SHARE)
+        ends = [
+            text if len(text) <= 2 * reach else f"{text[:reach]} {text[-reach:]}"
+            for text in map(str.strip, texts)
+        ]
+        # One at a time: the batch call starts threads of its own, which `threads` could not limit.
+        encoded = (
+            self.tokenizer.encode(text, add_special_tokens=False).ids for text in normalised(ends, self.table)
+        )
+        return [
+            ids if len(ids) <= self.max_length else ids[:head] + ids[len(ids) - self.max_length + head :]
+            for ids in encoded
+        ]
+
+    def read(self, texts: list[str]) -> Ragged:
+        """Framed tokens. A text without any gets the unknown one, so that there is something to pool."""
+        sizes, values = [0], [np.zeros(0, np.int32)]
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            rows = [
+                self.frame.before + (ids or [self.unknown]) + self.frame.after
+                for ids in self.pieces(texts[start : start + _TEXTS_AT_ONCE])
+            ]
+            sizes += map(len, rows)
+            values.append(np.fromiter(chain.from_iterable(rows), np.int32))
+        return Ragged(np.concatenate(values), np.cumsum(sizes))
+
+    def sample(self, texts: list[str]) -> Ragged:
+        """The tokens of some texts from all over the list."""
+        return self.read(texts[:: 1 + len(texts) // _SAMPLED_TEXTS])
+
+    def knows(self, tokens: Ragged) -> Marks:
+        """Whether each text has a token of the vocabulary."""
+        unknowns = np.bincount(tokens.rows()[tokens.values == self.unknown], minlength=len(tokens.starts) - 1)
+        in_frame = (self.frame.before + self.frame.after).count(self.unknown)
+        known: Marks = unknowns - in_frame < tokens.sizes() - self.frame.size
+        return known
+
+    def state(self) -> State:
+        return {
+            "tokenizer": np.frombuffer(self.tokenizer.to_str().encode(), np.uint8),
+            "normaliser": table_state(self.table),
+            "unknown": self.unknown,
+            "max_length": self.max_length,
+            "frame": self.frame._asdict(),
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        frame = Frame(**state["frame"])
+        numbers = [state["unknown"], state["max_length"], *chain(*frame)]
+        require(all(isinstance(each, int) for each in numbers) and state["max_length"] > 0, "reader")
+        require(all(-len(frame.after) <= at < len(frame.before) for at in frame.blanks), "frame")
+        tokenizer = plain_tokenizer(state["tokenizer"].tobytes())
+        return cls(
+            tokenizer, restore_table(state["normaliser"]), state["unknown"], state["max_length"], frame
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self.restore, (self.state(),)  # a pickled tokenizer forgets to treat "[MASK]" as text
+
+
+def plain_tokenizer(description: bytes) -> Tokenizer:
+    """One that neither pads nor truncates, and to which "[MASK]" in a text is just text."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_buffer(description)  # raises ValueError for a damaged one
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    tokenizer.encode_special_tokens = True
+    return tokenizer

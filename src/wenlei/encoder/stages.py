@@ -1,0 +1,158 @@
+"""Run texts through an encoder a stage at a time, so that each text can leave when it is settled."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from wenlei.arrays import Array, Floats, Indices
+from wenlei.encoder.reader import Frame, Reader
+from wenlei.store.state import State, array, require
+from wenlei.text.vocabulary import Ragged
+from wenlei.threads import map_threads
+
+_CHUNK_TOKENS = 40_000  # whose activations are held at once
+Report = Callable[[int, int], None]  # the texts done, and their number
+
+
+class Stage(Protocol):
+    """Some neighbouring layers."""
+
+    batch_tokens: int
+    threads: int | None  # if it is not for the caller to choose
+
+    def __call__(self, tokens: Array, hidden: Floats | None) -> list[Floats]:
+        """Activations (texts, length, width); then, from a last stage that fills blanks, its guesses."""
+
+
+class Graph:
+    """A stage in ONNX Runtime. Each call runs on the caller's thread, so no pool has to survive a fork."""
+
+    batch_tokens = 256  # more would overflow a core's cache
+    threads: int | None = None
+
+    def __init__(self, serialised: Array) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 4
+        self.serialised = serialised
+        self._session = onnxruntime.InferenceSession(serialised.tobytes(), options, ["CPUExecutionProvider"])
+        self._inputs = [each.name for each in self._session.get_inputs()]
+
+    def __call__(self, tokens: Array, hidden: Floats | None) -> list[Floats]:
+        given = {"tokens": tokens, "hidden": hidden}
+        outputs: list[Floats] = self._session.run(None, {name: given[name] for name in self._inputs})
+        return outputs
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, (self.serialised,)
+
+
+def graphs_state(graphs: Sequence[Graph]) -> State:
+    return {str(at): graph.serialised for at, graph in enumerate(graphs)}
+
+
+def restore_graphs(state: State) -> list[Graph]:
+    require(state, "graphs")
+    with _as_damage():
+        return [Graph(array(state, str(at), np.uint8)) for at in range(len(state))]
+
+
+class Pooled(NamedTuple):
+    """What a stage makes of each text."""
+
+    mean: Floats  # of the text's own tokens
+    blanks: Floats  # (texts, masks, size): what it would put in the prompt's masks, if it fills any
+
+    def features(self) -> Floats:
+        return np.hstack([self.mean, *self.blanks.transpose(1, 0, 2)])
+
+
+class Walk:
+    """Texts on their way through the stages.
+
+    Only texts of one length share a batch. Nothing is padded, so a text's activations are the same
+    in any company.
+    """
+
+    def __init__(self, tokens: Ragged, frame: Frame, threads: int | None) -> None:
+        self._tokens, self._frame, self._threads = tokens, frame, threads
+        self._sizes = tokens.sizes()
+        self.hidden: Floats | None = None  # a row for each token
+
+    def advance(self, stage: Stage, rows: Indices | None = None) -> Pooled:
+        """Take `rows`, or all, through their next stage. There is at least one."""
+        rows = np.arange(len(self._sizes)) if rows is None else rows
+        before, frame = self.hidden, self._frame
+
+        def run(batch: Indices) -> tuple[Array, Floats, Pooled]:
+            places = self._tokens.starts[rows[batch], None] + np.arange(self._sizes[rows[batch[0]]])
+            ids = self._tokens.values[places].astype(np.int64)
+            hidden, *guesses = stage(ids, None if before is None else before[places])
+            blanks = guesses[0][:, frame.blanks] if guesses else hidden[:, :0]
+            return places, hidden, Pooled(hidden[:, frame.text].mean(axis=1), blanks)
+
+        batches, results = list(_equal_lengths(self._sizes[rows], stage.batch_tokens)), []
+        for places, hidden, pooled in map_threads(run, batches, stage.threads or self._threads):
+            if self.hidden is None:
+                self.hidden = np.empty((len(self._tokens.values), hidden.shape[2]), np.float32)
+            self.hidden[places] = hidden
+            results.append(pooled)
+        order = np.argsort(np.concatenate(batches))
+        return Pooled(*(np.concatenate(parts)[order] for parts in zip(*results, strict=True)))
+
+
+def walks(
+    tokens: Ragged, frame: Frame, threads: int | None, report: Report | None = None
+) -> Iterator[tuple[Indices, Walk]]:
+    """The rows in chunks of bounded memory, shortest first."""
+    sizes = tokens.sizes()
+    order = np.argsort(sizes, kind="stable")
+    # Smaller chunks when someone is watching, or the bar would stand still for half a minute.
+    chunk_of = sizes[order].cumsum() // (_CHUNK_TOKENS // 8 if report else _CHUNK_TOKENS)
+    done = 0
+    for rows in np.split(order, np.flatnonzero(np.diff(chunk_of)) + 1) if len(order) else []:
+        if report:
+            report(done, len(order))
+        yield rows, Walk(tokens.take(rows), frame, threads)
+        done += len(rows)
+
+
+def pool_all(
+    stages: Sequence[Stage], tokens: Ragged, frame: Frame, threads: int | None, report: Report | None = None
+) -> list[Pooled]:
+    """What each stage makes of every text. There is at least one text."""
+    pooled: list[Pooled] = []
+    for rows, walk in walks(tokens, frame, threads, report):
+        found = [walk.advance(stage) for stage in stages]
+        pooled = pooled or [
+            Pooled(*(np.empty((len(tokens.starts) - 1, *part.shape[1:]), np.float32) for part in each))
+            for each in found
+        ]
+        for whole, chunk in zip(pooled, found, strict=True):
+            whole.mean[rows], whole.blanks[rows] = chunk
+    return pooled
+
+
+def probe(stages: Sequence[Stage], reader: Reader) -> list[Pooled]:
+    """Run stored stages on one token, to learn their widths. Raises ValueError if they do not run."""
+    with _as_damage():
+        return pool_all(stages, reader.read([""]), reader.frame, threads=1)
+
+
+def _equal_lengths(sizes: Array, batch_tokens: int) -> Iterator[Indices]:
+    order = np.argsort(-sizes, kind="stable")
+    for alike in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        yield from np.array_split(alike, min(len(alike), -(-len(alike) * sizes[alike[0]] // batch_tokens)))
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class
+        raise ValueError(f"its encoder does not run ({str(error)[:200]})") from error

@@ -1,0 +1,224 @@
+"""Training `accurate`: `fast`, a plan, a prompt, any tuning, the heads, and the exits."""
+
+import logging
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from wenlei.arrays import Floats, Indices
+from wenlei.encoder.cascade import Cascade
+from wenlei.encoder.exits import NEVER, Outcome, Parts, fit_exits
+from wenlei.encoder.heads import KernelHeads, Readout
+from wenlei.encoder.plan import Plan, Sample, choose_rows, duration, make_plan
+from wenlei.encoder.pretrained import load_pretrained
+from wenlei.encoder.prompts import NEUTRAL_TEXTS, PROMPTS, Names
+from wenlei.encoder.stages import Pooled
+from wenlei.encoder.tuning import Tuner
+from wenlei.errors import WenleiError
+from wenlei.evaluation.splits import Split, deal, first_folds
+from wenlei.evaluation.task import Context, Task
+from wenlei.methods.base import Curves
+from wenlei.methods.encoder_settings import AccurateSettings
+from wenlei.methods.fast import Fast
+from wenlei.text.normalise import build_table
+from wenlei.text.tokens import fingerprints
+
+log = logging.getLogger(__name__)
+
+# With more rows than either, a prompt only makes every text longer.
+_FEW_ROWS, _FEW_PER_CLASS = 1000, 50
+_PROMPT_TRIAL_TOKENS = 4000
+_DOUBT_FOLDS = 3
+_SCORES_AT_ONCE = 4_000_000
+_DOINGS = {
+    "head": "a head on the frozen encoder",
+    "top": "the encoder's upper layers",
+    "all": "the whole encoder",
+}
+
+
+class Result(NamedTuple):
+    fast: Fast
+    cascade: Cascade
+    curves: Curves
+    held_scores: Floats  # NaN for the held-out rows that the encoder did not read
+
+
+def train_accurate(task: Task, settings: AccurateSettings, context: Context) -> Result:
+    with threadpool_limits(settings.threads, user_api="blas"):
+        return _Trainer(task, settings, context).train()
+
+
+class _Trainer:
+    def __init__(self, task: Task, settings: AccurateSettings, context: Context) -> None:
+        self._task, self._settings, self._context = task, settings, context
+        context.progress("Loading the encoder", 0, 1)
+        prompted = _wants_prompt(task, settings)
+        encoder = load_pretrained(settings.encoder, fill_blanks=prompted)
+        self._reader = encoder.reader(build_table(settings.normalise), settings.max_length)
+        self._names = None
+        if encoder.fills_blanks:
+            self._names = Names(encoder, self._reader, task.label_names)
+            self._reader = self._names.reader(settings.prompt or PROMPTS[0])
+        elif prompted and (settings.prompt or not len(task.rows)):
+            raise WenleiError(
+                "A prompt needs an encoder with a masked-language-model head. This one has none."
+            )
+        elif prompted:
+            log.info(
+                "This encoder has no masked-language-model head, so only `fast` learns the labels' names."
+            )
+        if settings.tune == "top" and encoder.stages < 2:
+            raise WenleiError("This encoder's layers cannot be run apart. Set tune to head or all.")
+        samples = self._reader.sample(self._texts(task.rows) or NEUTRAL_TEXTS)
+        self._tuner = Tuner(encoder, samples, settings.device, settings.threads, context)
+        self._plan = make_plan(
+            settings.tune, settings.max_rows, len(task.rows), samples.sizes().mean(), encoder.stages > 1
+        )
+        self._first_tuned = 0 if self._plan.tune == "all" else encoder.stages - 1
+        self._prints = fingerprints(task.batch.texts, settings.threads)
+
+    def train(self) -> Result:
+        task, settings = self._task, self._settings
+        if not len(task.rows):
+            return self._from_names()
+        sample = choose_rows(task, self._plan, self._prints, self._doubts, settings.seed)
+        self._announce(self._plan, sample)
+        fast, first = Fast.fit(task, settings, self._context)
+        self._choose_prompt(sample.support)
+        readouts: dict[str, Readout] = {}
+        curves: Curves = {}
+        if len(sample.tuned):
+            readouts["tuned"], curves["learning"] = self._tuner.tune(
+                self._first_tuned,
+                self._reader,
+                replace(task, splits=[Split(sample.tuned, sample.held)]),
+                settings.training(len(sample.tuned), self._first_tuned > 0),
+            )
+        places = np.zeros(len(task.batch), np.intp)  # in `task.held`
+        places[task.held] = np.arange(len(task.held))
+        held = sample.held
+        heads, parts = self._fit_heads(sample, readouts, first[places[held]])
+        outcome = fit_exits(parts, task.targets[held].toarray(), task.weights[held], task.multilabel)
+        _report(outcome)
+        last, scores = outcome.exits[-1], np.full_like(first, np.nan)
+        scores[places[held]] = last.logits(
+            outcome.probabilities if settings.cascade else last.probabilities(parts[-1])
+        )
+        return Result(
+            fast, Cascade(self._reader, self._tuner.graphs(), heads, readouts, outcome.exits), curves, scores
+        )
+
+    def _fit_heads(
+        self, sample: Sample, readouts: dict[str, Readout], first: Floats
+    ) -> tuple[KernelHeads, list[Parts]]:
+        """The heads, and the held-out rows' scores at each exit. The names' readout joins `readouts`."""
+        task, read = self._task, np.union1d(sample.support, sample.held)
+        pooled = self._tuner.pool(self._reader, self._texts(read))
+        blocks = [each.features() for each in pooled]
+        features, support = np.hstack(blocks), read.searchsorted(sample.support)
+        if self._names:
+            readouts["names"] = self._names.readout(Pooled(*(part[support] for part in pooled[-1])))
+        self._context.progress("Fitting the heads", 0, 1)
+        heads, by_stage = KernelHeads.fit(
+            features[support],
+            np.cumsum([block.shape[1] for block in blocks]).tolist(),
+            task.targets[sample.support].toarray(),
+            task.weights[sample.support],
+            [
+                (np.flatnonzero(~np.isin(sample.support, train)), features[read.searchsorted(held)])
+                for train, held in sample.splits
+            ],
+        )
+        parts = [{"fast": first}, *({"fast": first, "kernel": scores} for scores in by_stage)]
+        last = blocks[-1][read.searchsorted(sample.held)]
+        parts[-1] |= {name: readout.scores(last) for name, readout in readouts.items()}
+        return heads, list(parts)
+
+    def _from_names(self) -> Result:
+        assert self._names is not None
+        task, stages = self._task, self._tuner.encoder.stages
+        log.warning(
+            "With no rows, the labels' names are all that the model knows, and its confidence is a guess. "
+            "Even five rows a class help."
+        )
+        fast, none = Fast.fit(task, self._settings, self._context)
+        self._choose_prompt(task.rows)
+        readout = self._names.readout(self._tuner.pool(self._reader, NEUTRAL_TEXTS)[-1])
+        parts = [*[{"fast": none}] * stages, {"fast": none, "names": none}]
+        exits = fit_exits(parts, none, task.weights, multilabel=False).exits
+        return Result(
+            fast, Cascade(self._reader, self._tuner.graphs(), None, {"names": readout}, exits), {}, none
+        )
+
+    def _choose_prompt(self, rows: Indices) -> None:
+        if self._names and not self._settings.prompt:
+            rows = np.random.default_rng(self._settings.seed).permutation(rows)
+            rows = rows[: int(_PROMPT_TRIAL_TOKENS / self._plan.length)]
+            prompt = self._names.choose_prompt(
+                lambda reader, texts: self._tuner.pool(reader, texts)[-1],
+                self._texts(rows),
+                self._task.targets[rows].toarray(),
+                self._task.multilabel,
+            )
+            log.info("The labels' names count through the prompt %s", prompt)
+            self._reader = self._names.reader(prompt)
+
+    def _doubts(self) -> Floats:
+        """How unsure a linear model is of each training row that it did not see. Its label plays no part."""
+        task, settings = self._task, self._settings
+        turns = deal(self._prints[task.rows], np.zeros(len(task.rows), np.intp), settings.seed)
+        doubts, plain = np.zeros(len(task.rows), np.float32), replace(settings, vectors=None, cost=1.0)
+        for train, held in first_folds(turns, _DOUBT_FOLDS, _DOUBT_FOLDS):
+            model, _ = Fast.fit(replace(task, rows=train, splits=[]), plain, self._context)
+            for rows in np.array_split(held, 1 + len(held) * len(task.label_names) // _SCORES_AT_ONCE):
+                scores, _ = model.scores(task.batch[rows.tolist()], settings.threads)
+                if task.multilabel:
+                    doubts[rows] = -np.abs(scores).min(axis=1)
+                else:
+                    doubts[rows] = -np.diff(np.partition(scores, -2)[:, -2:])[:, 0]
+        return doubts
+
+    def _announce(self, plan: Plan, sample: Sample) -> None:
+        rows, encoder = len(sample.tuned) or len(sample.support), self._tuner.encoder
+        frozen, trained = len(np.union1d(sample.support, sample.held)) * plan.length, 0.0
+        if len(sample.tuned):
+            share = 1 - encoder.cuts[self._first_tuned] / encoder.cuts[-1]
+            frozen += rows * plan.length * (1 - share)
+            trained = rows * plan.length * share * self._settings.training(rows).epochs
+        if self._names and not self._settings.prompt:
+            frozen += len(PROMPTS) * min(_PROMPT_TRIAL_TOKENS, rows * plan.length)
+        total, time = len(self._task.rows), duration(self._tuner.seconds(frozen, trained))
+        which = f"{rows:,} of the {total:,}" if rows < total else f"{rows:,}"
+        log.info("tune=%s: training %s on %s rows will take %s.", plan.tune, _DOINGS[plan.tune], which, time)
+
+    def _texts(self, rows: Indices) -> list[str]:
+        return self._task.batch[rows.tolist()].texts
+
+
+def _wants_prompt(task: Task, settings: AccurateSettings) -> bool:
+    if settings.prompt == "none":
+        if not len(task.rows):
+            raise WenleiError("With no rows, only a prompt can tell the labels apart. Leave prompt=none out.")
+        return False
+    if settings.prompt and not all(task.label_names):
+        raise WenleiError("A prompt needs a Chinese name for every label. Give them as label_names.")
+    is_few = len(task.rows) <= min(_FEW_ROWS, _FEW_PER_CLASS * len(task.label_names))
+    return bool(settings.prompt) or (is_few and all(task.label_names))
+
+
+def _report(outcome: Outcome) -> None:
+    if outcome.exits[0].doubt == NEVER:
+        log.info(
+            "The held-out rows give no safe shortcut, so every text will pass through the whole encoder."
+        )
+    else:
+        log.info(
+            "On held-out rows `fast` settles %.0f%% of texts and %.0f%% need the whole encoder, "
+            "at a cost of %.1f points.",
+            100 * outcome.shares[0],
+            100 * outcome.shares[-1],
+            100 * max(0.0, outcome.loss),
+        )

@@ -1,0 +1,115 @@
+"""Loading an encoder, reading texts for it, and its int8 stages against PyTorch's."""
+
+import pickle
+
+import numpy as np
+import pytest
+import torch
+
+from wenlei import WenleiError
+from wenlei.encoder.export import OnDevice, export
+from wenlei.encoder.pretrained import load_pretrained
+from wenlei.encoder.prompts import Names
+from wenlei.encoder.stages import pool_all
+from wenlei.text.normalise import build_table
+
+
+@pytest.fixture(scope="module")
+def encoder(tiny_encoder):
+    return load_pretrained(tiny_encoder, fill_blanks=True)
+
+
+def spelt(reader, text):
+    return " ".join(map(reader.tokenizer.id_to_token, reader.read([text]).values.tolist()))
+
+
+@pytest.mark.parametrize(
+    ("kind", "head", "sizes", "stages"),
+    [
+        ("Bert", "Model", {"num_hidden_layers": 7}, 3),
+        ("Bert", "Model", {"num_hidden_layers": 1}, 1),
+        ("Roberta", "ForMaskedLM", {}, 3),
+        ("Electra", "ForMaskedLM", {"embedding_size": 16}, 3),
+        ("DistilBert", "ForMaskedLM", {"hidden_dim": 64}, 3),
+        ("DebertaV2", "Model", {"relative_attention": True, "pos_att_type": ["p2c", "c2p"]}, 3),
+        ("Albert", "ForMaskedLM", {"embedding_size": 16}, 1),
+    ],
+)
+def test_int8_stages_give_what_the_whole_model_does(
+    kind, head, sizes, stages, make_encoder, topic_rows, tmp_path
+):
+    encoder = load_pretrained(make_encoder(tmp_path, kind, head, **sizes), fill_blanks=True)
+    assert (encoder.stages, encoder.fills_blanks) == (stages, head == "ForMaskedLM")
+    reader, texts = encoder.reader(build_table(True), 50), ["球", "苹果" * 20, *topic_rows(20)[0]]
+    tokens = reader.read(texts)
+    with torch.no_grad():
+        rows = (torch.tensor(each)[None].long() for each in np.split(tokens.values, tokens.starts[1:-1]))
+        whole = np.array([encoder.model.base_model(each)[0][0, 1:-1].mean(dim=0).numpy() for each in rows])
+    in_torch = [OnDevice(encoder, stage) for stage in range(stages)]
+    np.testing.assert_allclose(pool_all(in_torch, tokens, reader.frame, 1)[-1].mean, whole, atol=0.05)
+    rounded = pool_all(export(encoder, range(stages), tokens), tokens, reader.frame, 2)[-1].mean
+    assert np.linalg.norm(rounded - whole) < 0.05 * np.linalg.norm(whole - whole.mean(axis=0))
+
+
+def test_a_long_text_keeps_its_head_and_tail(encoder):
+    reader = encoder.reader(build_table(True), 4)
+    assert spelt(reader, "  苹果香蕉" + "雨" * 5000 + "足球\n") == "[CLS] 苹 果 香 球 [SEP]"
+    assert encoder.reader(build_table(True), 10_000).max_length < 200  # the model's positions
+
+
+@pytest.mark.parametrize("normalise", [True, False])
+def test_capitals_are_lowered_for_a_vocabulary_without_them(encoder, normalise):
+    assert spelt(encoder.reader(build_table(normalise), 9), "A球B") == "[CLS] a 球 b [SEP]"
+
+
+def test_a_special_tokens_name_in_a_text_stays_text(encoder):
+    reader = encoder.reader(build_table(False), 9)
+    for each in reader, pickle.loads(pickle.dumps(reader)):
+        assert spelt(each, "[MASK]") == "[CLS] [ [UNK] ] [SEP]"
+
+
+def test_known_texts_are_told_from_unknown_ones(encoder):
+    reader = Names(encoder, encoder.reader(build_table(True), 9), ["水果"]).reader("鑫{label}{text}")
+    assert reader.knows(reader.read(["球", "", "㐀㐁", "\ud800", "㐀球"])).tolist() == [1, 0, 0, 0, 1]
+
+
+def test_names_score_as_the_language_model_head_does(encoder):
+    names = Names(encoder, encoder.reader(build_table(True), 9), ["水果", "体育"])
+    reader = names.reader("{text},非常{label}。")
+    assert spelt(reader, "苹果") == "[CLS] 苹 果 , 非 常 [MASK] [MASK] 。 [SEP]"
+    tokens = reader.read(["苹果", "足球", "下雨", "跑步"])
+    pooled = pool_all([OnDevice(encoder, stage) for stage in range(3)], tokens, reader.frame, 1)[-1]
+    with torch.no_grad():
+        logits = encoder.model(torch.tensor(tokens.values).view(4, -1).long()).logits.numpy()
+    ids = np.array(reader.pieces(["水果", "体育"]))
+    expected = (logits[:, 6, ids[:, 0]] + logits[:, 7, ids[:, 1]]) / 2
+    scores = names.readout(pooled).scores(pooled.features())
+    assert np.corrcoef(scores.ravel(), (expected - expected.mean(axis=0)).ravel())[0, 1] > 0.9
+
+
+def test_a_failed_download_says_how_to_use_a_mirror_or_a_folder(python, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    code = """
+import wenlei
+try:
+    wenlei.Classifier("accurate", encoder="nobody/nothing").fit(["好", "差"], [0, 1])
+except wenlei.WenleiError as error:
+    print(error)
+"""
+    assert "HF_ENDPOINT" in (message := python(code))
+    assert "'nobody/nothing'" in message
+    assert "its folder" in message
+
+
+@pytest.mark.parametrize("lost", ["config.json", "model.safetensors", "tokenizer.json"])
+def test_an_incomplete_folder_is_named(lost, make_encoder, tmp_path):
+    (make_encoder(tmp_path) / lost).unlink()
+    with pytest.raises(WenleiError, match=r"Cannot load the encoder.*Give a folder with"):
+        load_pretrained(tmp_path)
+
+
+def test_weights_of_another_model_are_refused(make_encoder, tmp_path):
+    make_encoder(tmp_path / "other", "DistilBert", "Model", hidden_dim=64)
+    (tmp_path / "other/model.safetensors").replace(make_encoder(tmp_path / "mine") / "model.safetensors")
+    with pytest.raises(WenleiError, match="weights"):
+        load_pretrained(tmp_path / "mine")
