@@ -4,7 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -15,6 +17,19 @@ def thread_count(threads: int | None) -> int:
     if threads:
         return threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def limiting_blas(threads: int | None) -> AbstractContextManager[object]:
+    """Hold NumPy's matrix products to the `threads` setting."""
+    return _blas_pools().limit(limits=threads, user_api="blas") if threads else nullcontext()
+
+
+@cache
+def _blas_pools() -> Any:
+    import scipy.linalg  # noqa: F401 (it brings a BLAS of its own, and only loaded ones are found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def map_threads(work: Callable[[Job], Result], jobs: Sequence[Job], threads: int | None) -> Iterator[Result]:

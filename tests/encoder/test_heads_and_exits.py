@@ -79,7 +79,7 @@ def test_a_hundred_rows_open_no_exit():
     ],
 )
 def test_the_plan_follows_from_the_size_of_the_data(given, expected):
-    assert make_plan(*given)[:2] == expected
+    assert make_plan(*given) == expected
 
 
 @pytest.mark.parametrize("tune", ["head", "all"])
@@ -91,7 +91,7 @@ def test_a_sample_has_rare_classes_and_doubtful_rows_and_never_a_held_out_texts_
     task = Task(
         Batch([""] * 1200), csr_array(np.eye(3)[labels]), np.ones(1200), rows, splits, [""] * 3, False
     )
-    sample = choose_rows(task, Plan(tune, 300, 10), prints, lambda: (rows % 20 == 5).astype(float), seed=0)
+    sample = choose_rows(task, Plan(tune, 300), prints, lambda: (rows % 20 == 5).astype(float), seed=0)
     learnt = sample.support if tune == "head" else sample.tuned
     assert len(learnt) == 300
     assert 2 in labels[learnt]

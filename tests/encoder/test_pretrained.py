@@ -7,10 +7,11 @@ import pytest
 import torch
 
 from wenlei import WenleiError
-from wenlei.encoder.export import OnDevice, export
+from wenlei.encoder.export import export
 from wenlei.encoder.pretrained import load_pretrained
 from wenlei.encoder.prompts import Names
 from wenlei.encoder.stages import pool_all
+from wenlei.encoder.torch_stage import TorchStage
 from wenlei.text.normalise import build_table
 
 
@@ -32,6 +33,7 @@ def spelt(reader, text):
         ("Electra", "ForMaskedLM", {"embedding_size": 16}, 3),
         ("DistilBert", "ForMaskedLM", {"hidden_dim": 64}, 3),
         ("DebertaV2", "Model", {"relative_attention": True, "pos_att_type": ["p2c", "c2p"]}, 3),
+        ("ModernBert", "Model", {"local_attention": 16, "initializer_range": 0.2}, 3),
         ("Albert", "ForMaskedLM", {"embedding_size": 16}, 1),
     ],
 )
@@ -45,9 +47,9 @@ def test_int8_stages_give_what_the_whole_model_does(
     with torch.no_grad():
         rows = (torch.tensor(each)[None].long() for each in np.split(tokens.values, tokens.starts[1:-1]))
         whole = np.array([encoder.model.base_model(each)[0][0, 1:-1].mean(dim=0).numpy() for each in rows])
-    in_torch = [OnDevice(encoder, stage) for stage in range(stages)]
+    in_torch = [TorchStage(encoder, stage) for stage in range(stages)]
     np.testing.assert_allclose(pool_all(in_torch, tokens, reader.frame, 1)[-1].mean, whole, atol=0.05)
-    rounded = pool_all(export(encoder, range(stages), tokens), tokens, reader.frame, 2)[-1].mean
+    rounded = pool_all(export(encoder, range(stages), tokens, 50), tokens, reader.frame, 2)[-1].mean
     assert np.linalg.norm(rounded - whole) < 0.05 * np.linalg.norm(whole - whole.mean(axis=0))
 
 
@@ -78,7 +80,7 @@ def test_names_score_as_the_language_model_head_does(encoder):
     reader = names.reader("{text},非常{label}。")
     assert spelt(reader, "苹果") == "[CLS] 苹 果 , 非 常 [MASK] [MASK] 。 [SEP]"
     tokens = reader.read(["苹果", "足球", "下雨", "跑步"])
-    pooled = pool_all([OnDevice(encoder, stage) for stage in range(3)], tokens, reader.frame, 1)[-1]
+    pooled = pool_all([TorchStage(encoder, stage) for stage in range(3)], tokens, reader.frame, 1)[-1]
     with torch.no_grad():
         logits = encoder.model(torch.tensor(tokens.values).view(4, -1).long()).logits.numpy()
     ids = np.array(reader.pieces(["水果", "体育"]))

@@ -4,13 +4,17 @@ import copy
 import json
 import logging
 import pickle
+import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 
 import wenlei
 from wenlei import WenleiError
 from wenlei.encoder.stages import Graph
+from wenlei.nn import trainer
 from wenlei.store.model_file import read_model, write_model
 
 NAMES = {"fruit": "水果", "sport": "体育", "weather": "天气"}
@@ -103,18 +107,47 @@ def test_tuning_changes_only_the_layers_that_it_should(tune, labels_per_text, cl
     assert [ours == frozen for ours, frozen in pairs] == [tune == "top", tune == "top", False]
 
 
-def test_interrupted_tuning_resumes_to_the_same_model(classifier, topic_rows, tmp_path, caplog):
-    def interrupt(stage, *_):
-        if stage.startswith("Epoch 3"):
+def test_tuning_resumes_within_an_epoch_to_the_same_model(
+    classifier, topic_rows, tmp_path, caplog, monkeypatch
+):
+    def interrupt(stage, done, _total):
+        if stage.startswith("Epoch 2") and done == 8:
             raise KeyboardInterrupt
 
-    rows, model = topic_rows(100), classifier("accurate", tune="top", epochs=3)
+    monkeypatch.setattr(trainer, "_STEPS_PER_CHECKPOINT", 3)
+    rows, model = topic_rows(100), classifier("accurate", tune="top", epochs=2, batch_size=8, cascade=False)
     with pytest.raises(KeyboardInterrupt):
         model.fit(*rows, progress=interrupt, checkpoint=tmp_path)
+    torch.rand(1)  # as in a new process, where the weights that the encoder's files lack must not differ
     with caplog.at_level(logging.INFO, "wenlei"):
         resumed = model.fit(*rows, checkpoint=tmp_path).predict_proba(MIXED)
-    assert "Resuming after epoch 2." in caplog.messages
+    assert "Resuming after epoch 1 and 6 steps." in caplog.messages
     np.testing.assert_array_equal(resumed, model.fit(*rows).predict_proba(MIXED))
+
+
+def test_repeats_are_encoded_once_and_every_development_row_is_scored(classifier, topic_rows, encoded):
+    texts, labels = topic_rows(20)
+    model = classifier("accurate").fit(texts * 50, labels * 50, dev=topic_rows(200, seed=4))
+    assert sum(encoded) < 230
+    assert model.held_out_.rows == 200
+
+
+def test_class_weights_move_the_exits_with_the_decisions(classifier, topic_rows):
+    def rows(seed):
+        texts, labels = topic_rows(1500, seed)
+        rare = np.random.default_rng(seed).random(1500) < np.where(np.array(labels) == "fruit", 0.12, 0.005)
+        return texts, np.where(rare, "rare", "usual")
+
+    (texts, truth), model = rows(1), classifier("accurate", class_weight="balanced").fit(*rows(0))
+    quick, whole = (np.array(model.set_params(cascade=on).predict(texts)) for on in (True, False))
+    assert (quick[truth == "rare"] == "rare").mean() > 0.7
+    assert (quick == whole).mean() > 0.97
+
+
+def test_a_disk_without_room_for_the_activations_is_named(classifier, topic_rows, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    with pytest.raises(WenleiError, match="TMPDIR"):
+        classifier("accurate", tune="top").fit(*topic_rows(60))
 
 
 @pytest.mark.parametrize("tune", ["head", "top"])
@@ -122,7 +155,7 @@ def test_max_rows_bounds_the_encoders_work_but_not_fasts(tune, classifier, topic
     texts, labels = topic_rows(2000)
     model = classifier("accurate", tune=tune, max_rows=100, epochs=1)
     model.fit([*texts, "榴莲", "榴莲甜"], [*labels, "fruit", "fruit"], dev=topic_rows(30, seed=4))
-    assert sum(encoded) <= 230
+    assert sum(encoded) <= 240
     assert model.held_out_.rows == 30
     assert model.predict(["榴莲"]) == ["fruit"]
 

@@ -4,6 +4,7 @@ import pytest
 import wenlei
 from wenlei import WenleiError
 from wenlei.classifier.trained import Trained
+from wenlei.data.batch import Batch
 from wenlei.workflows.distillation import teacher as teaching
 from wenlei.workflows.distillation.made_up import make_up
 
@@ -27,6 +28,16 @@ def test_the_teachers_doubts_carry_over(topic_rows):
     student, probes = wenlei.distill(teacher, topic_rows(1500, seed=2)[0]), topic_rows(200, seed=9)[0]
     assert teacher.predict_proba(probes).max(axis=1).mean() < 0.85
     assert np.abs(student.predict_proba(probes) - teacher.predict_proba(probes)).mean() < 0.03
+
+
+def test_a_doubtful_answer_among_many_classes_stays_doubtful():
+    names = [chr(0x4E00 + at) for at in range(400)]
+    teacher = wenlei.Classifier().fit(
+        [name + tail for name in names for tail in "甲乙丙"], np.repeat(names, 3)
+    )
+    targets, _ = teaching.Teacher(teacher, None, lambda *_: None).soft_labels(Batch(["甲乙"]), "")
+    assert targets.max() == pytest.approx(teacher.predict_proba(["甲乙"]).max())
+    assert targets.max() < 0.1
 
 
 def test_the_report_counts_distinct_known_texts(topic_model, topic_rows):

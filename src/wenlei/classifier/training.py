@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from wenlei.arrays import Array, Floats, Indices, Marks
+from wenlei.arrays import Floats, Indices
 from wenlei.classifier.examples import Examples, Label
 from wenlei.classifier.trained import Trained
 from wenlei.data.batch import Batch
@@ -18,7 +18,7 @@ from wenlei.data.corpus import Columns
 from wenlei.errors import WenleiError, listed
 from wenlei.evaluation.calibration import Calibration, calibrate
 from wenlei.evaluation.metrics import Evaluation, evaluate
-from wenlei.evaluation.splits import Split, dev_split, fold_splits, rarest_classes
+from wenlei.evaluation.splits import Split, dev_split, first_occurrences, fold_splits, rarest_classes
 from wenlei.evaluation.task import Context, Task
 from wenlei.methods.base import Method
 from wenlei.methods.settings import Settings
@@ -58,9 +58,7 @@ def train(
     )
 
     at_least_one = bool(np.diff(examples.starts).all())
-    fitted, calibration, held, scores = fit_calibrated(
-        method, settings, task, context, class_weights, at_least_one
-    )
+    fitted, calibration, held, scores = fit_calibrated(method, settings, task, context, at_least_one)
     trained = Trained(fitted, classes, calibration, int(sizes.argmax()), examples.columns)
     if not len(held):
         return trained, None
@@ -79,8 +77,8 @@ def start_from_names(method: type[Method], settings: Settings, context: Context)
         settings.class_weight, list(map(str, classes)), np.ones(len(classes), np.float32)
     )
     targets, names = csr_array((0, len(classes)), dtype=np.float32), [given[label] for label in classes]
-    task = Task(Batch([]), targets, np.ones(0, np.float32), np.arange(0), [], names, False)
-    fitted, calibration, _, _ = fit_calibrated(method, settings, task, context, weights, True)
+    task = Task(Batch([]), targets, np.ones(0, np.float32), np.arange(0), [], names, False, weights)
+    fitted, calibration, _, _ = fit_calibrated(method, settings, task, context, True)
     return Trained(fitted, classes, calibration, 0, Columns())
 
 
@@ -89,7 +87,6 @@ def fit_calibrated(
     settings: Settings,
     task: Task,
     context: Context,
-    class_weights: Floats,
     at_least_one: bool,
 ) -> tuple[Method, Calibration, Indices, Floats]:
     """The method and its calibration, then the held-out rows that it scored and their scores."""
@@ -100,7 +97,7 @@ def fit_calibrated(
         scores,
         task.targets[held].toarray(),
         task.weights[held],
-        class_weights,
+        None if method.weighs_classes else task.class_weights,
         multilabel=task.multilabel,
         at_least_one=at_least_one,
     )
@@ -152,7 +149,7 @@ def _task(
         if not len(splits[0].train):
             raise WenleiError("Every training text is also a development text. Give other rows, or none.")
     # Counted singly, a text's repeats would pass for evidence, and sway the score and the calibration.
-    distinct = _first_occurrences(texts, targets, rows)
+    distinct = first_occurrences(texts, targets, rows) == np.arange(len(texts))
     splits = [Split(train, held[distinct[held]]) for train, held in splits]
     if dev is None and len(alone := np.flatnonzero(distinct @ targets == 1)):
         log.warning(
@@ -162,16 +159,9 @@ def _task(
     weights = weights * np.where(labels_per_row, targets @ class_weights / np.maximum(labels_per_row, 1), 1)
     weights = (weights / weights[:rows].mean()).astype(np.float32)
     meanings = label_names(settings, names)
-    return Task(batch, targets, weights, np.arange(rows), splits, meanings, examples.multilabel)
-
-
-def _first_occurrences(texts: Array, targets: csr_array, training_rows: int) -> Marks:
-    """The rows whose text and labels no earlier row has. Development rows are compared among themselves."""
-    codes = np.random.default_rng(0).integers(2**63, size=targets.shape[1], dtype=np.uint64)
-    rows = texts + targets.astype(np.uint64) @ codes + (np.arange(len(texts)) >= training_rows)
-    first = np.zeros(len(rows), bool)
-    first[np.unique(rows, return_index=True)[1]] = True
-    return first
+    return Task(
+        batch, targets, weights, np.arange(rows), splits, meanings, examples.multilabel, class_weights
+    )
 
 
 def _row_weights(sample_weight: Any, examples: Examples) -> Floats:

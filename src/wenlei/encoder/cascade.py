@@ -8,8 +8,9 @@ from wenlei.arrays import Floats, Indices
 from wenlei.encoder.exits import ALWAYS, NEVER, Exit
 from wenlei.encoder.heads import KernelHeads, Readout
 from wenlei.encoder.reader import Reader
-from wenlei.encoder.stages import Graph, Walk, graphs_state, probe, restore_graphs, walks
+from wenlei.encoder.stages import Graph, Walk, graphs_state, probe, restore_graphs, stage_features, walks
 from wenlei.store.state import State, require
+from wenlei.threads import limiting_blas
 
 
 class Answers(NamedTuple):
@@ -41,14 +42,15 @@ class Cascade(NamedTuple):
         sent = np.flatnonzero(~settled)
         tokens = self.reader.read([texts[row] for row in sent.tolist()])
         known = self.reader.knows(tokens)
-        for rows, walk in walks(tokens.take(np.flatnonzero(known)), self.reader.frame, threads):
-            self._deepen(walk, sent[known][rows], first, answers)
+        with limiting_blas(threads):
+            for rows, walk in walks(tokens.take(np.flatnonzero(known)), self.reader.frame, threads):
+                self._deepen(walk, sent[known][rows], first, answers)
         return answers._replace(blank=np.intersect1d(sent[~known], blank).astype(int).tolist())
 
     def _deepen(self, walk: Walk, rows: Indices, first: Floats, answers: Answers) -> None:
         going, features = np.arange(len(rows)), np.zeros((len(rows), 0), np.float32)
         for stage, (graph, exit) in enumerate(zip(self.graphs, self.exits[1:], strict=True)):
-            found = walk.advance(graph, going).features()
+            found = walk.advance(graph, going).features(graph is self.graphs[-1])
             features = np.hstack([features, found])
             parts = {"fast": first[rows[going]]}
             if self.heads:
@@ -73,7 +75,7 @@ class Cascade(NamedTuple):
     @classmethod
     def restore(cls, state: State, classes: int) -> Self:
         reader, graphs = Reader.restore(state["reader"]), restore_graphs(state["graphs"])
-        widths = [each.features().shape[1] for each in probe(graphs, reader)]
+        widths = [each.shape[1] for each in stage_features(probe(graphs, reader))]
         heads = state["heads"] and KernelHeads.restore(state["heads"], classes, len(graphs), sum(widths))
         readouts = {
             name: Readout.restore(each, classes, widths[-1]) for name, each in state["readouts"].items()

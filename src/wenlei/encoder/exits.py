@@ -27,7 +27,9 @@ class Exit(NamedTuple):
     doubt: float  # the most that a text may have and leave here
 
     @classmethod
-    def fit(cls, parts: Parts, truth: Floats, weights: Floats, multilabel: bool) -> Self:
+    def fit(
+        cls, parts: Parts, truth: Floats, weights: Floats, multilabel: bool, class_weights: Floats | None
+    ) -> Self:
         names = [name for name in _USUAL_BLEND if name in parts]
         usual = [1.0] if names == ["fast"] else [_USUAL_BLEND[name] for name in names]
         blend = fit_blend([parts[name] for name in names], usual, truth, weights, multilabel)
@@ -35,7 +37,7 @@ class Exit(NamedTuple):
             blend.apply([parts[name] for name in names]),
             truth,
             weights,
-            np.ones(truth.shape[1], np.float32),
+            class_weights,
             multilabel=multilabel,
             at_least_one=bool(truth.any(axis=1).all()),
         )
@@ -81,13 +83,19 @@ class Outcome(NamedTuple):
     loss: float  # in micro-F1, which is accuracy when there is one label a text
 
 
-def fit_exits(parts: Sequence[Parts], truth: Floats, weights: Floats, multilabel: bool) -> Outcome:
+def fit_exits(
+    parts: Sequence[Parts],
+    truth: Floats,
+    weights: Floats,
+    multilabel: bool,
+    class_weights: Floats | None = None,
+) -> Outcome:
     """Open the exits as wide as `MOST_LOSS` allows.
 
     The loss is counted twice, and both counts must pass: against the labels, and against the last
     exit's probabilities, which are far less noisy on a few hundred rows.
     """
-    exits = [Exit.fit(each, truth, weights, multilabel) for each in parts]
+    exits = [Exit.fit(each, truth, weights, multilabel, class_weights) for each in parts]
     offered = [exit.probabilities(each) for exit, each in zip(exits, parts, strict=True)]
     choose, fullest = exits[-1].calibration.choose, offered[-1]
 

@@ -1,181 +1,61 @@
-"""An encoder's stages as int8 ONNX graphs, or as they are on a GPU.
-
-ONNX Runtime's own dynamic quantisation takes one scale for a whole batch, so that a text's scores
-depend on its neighbours, and it moves BERT's features three times as far. Here each token has its
-own scale, loud channels are evened out first (Xiao et al., 2023), and the bias takes up the mean
-rounding error.
-"""
+"""An encoder's stages as int8 ONNX graphs."""
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
-from wenlei.arrays import Array, Floats
-from wenlei.encoder.pretrained import Pretrained
+from wenlei.encoder.int8 import in_int8
+from wenlei.encoder.pretrained import PROMPT_ROOM, Pretrained
 from wenlei.encoder.stages import Graph
+from wenlei.encoder.torch_stage import StageModule, TorchStage
 from wenlei.errors import WenleiError
-from wenlei.nn.network import has_bf16
 from wenlei.text.vocabulary import Ragged
 
-_LARGEST_WEIGHT = 63  # AVX2 sums pairs of products in 16 bits, which 8-bit weights could overflow
-_LARGEST_INPUT = 127
-_SAMPLE_TOKENS = 600
-_TINY = 1e-12
-
-
-class OnDevice:
-    """A stage on the encoder's GPU, for training."""
-
-    batch_tokens = 32_768
-    threads: int | None = 1
-
-    def __init__(self, encoder: Pretrained, stage: int) -> None:
-        self._module = _StageModule(encoder, stage)
-
-    def __call__(self, tokens: Array, hidden: Floats | None) -> list[Floats]:
-        device = next(self._module.parameters()).device
-        inputs = [torch.from_numpy(each).to(device) for each in (tokens, hidden) if each is not None]
-        with torch.inference_mode(), torch.autocast(device.type, torch.bfloat16, enabled=has_bf16(device)):
-            return [each.float().cpu().numpy() for each in self._module(*inputs)]
+_MOST_ERROR = 0.2  # of a graph against the module that it was traced from; rounding alone stays far below
 
 
 @torch.no_grad()
-def export(encoder: Pretrained, stages: Sequence[int], samples: Ragged) -> list[Graph]:
-    """`samples` are texts like those to come. The encoder is left on the CPU."""
-    encoder.cpu().eval()
-    graphs = []
-    with _in_int8(encoder, samples), warnings.catch_warnings(action="ignore"):
-        for stage in stages:
-            module = _StageModule(encoder, stage).eval()
-            inputs = {"tokens": torch.arange(5, 19).view(2, 7), "hidden": torch.ones(2, 7, encoder.width)}
-            names = list(inputs)[: 2 if stage else 1]
-            written: Any = io.BytesIO()
-            try:
-                torch.onnx.export(
-                    module,
-                    tuple(inputs[name] for name in names),
-                    written,
-                    dynamo=False,
-                    opset_version=20,  # the first with GELU as one operator
-                    input_names=names,
-                    dynamic_axes={name: {0: "texts", 1: "length"} for name in names},
-                )
-            except RuntimeError as error:
-                reason = str(error).strip().partition("\n")[0]
-                raise WenleiError(
-                    f"This encoder cannot be stored as ONNX ({reason}). Use another."
-                ) from error
-            graphs.append(Graph(np.frombuffer(written.getbuffer(), np.uint8)))
-    return graphs
+def export(encoder: Pretrained, stages: Sequence[int], typical: Ragged, max_length: int) -> list[Graph]:
+    """`typical` are texts like those to come. The encoder is left on the CPU."""
+    longest = min(max_length + PROMPT_ROOM, encoder.longest)
+    with in_int8(encoder.cpu().eval(), typical), warnings.catch_warnings(action="ignore"):
+        try:
+            return [_checked(_traced(encoder, stage, longest), encoder, stage) for stage in stages]
+        except MemoryError:
+            raise
+        except Exception as error:  # the exporter's errors and the runtime's share no narrower base class
+            reason = str(error).strip().partition("\n")[0]
+            raise WenleiError(f"This encoder cannot be stored as ONNX ({reason}). Use another.") from error
 
 
-class _StageModule(nn.Module):
-    def __init__(self, encoder: Pretrained, stage: int) -> None:
-        super().__init__()
-        self.encoder, self._stage = encoder, stage
-
-    def forward(self, tokens: Tensor, hidden: Tensor | None = None) -> tuple[Tensor, ...]:
-        if self.encoder.fills_blanks and self._stage == self.encoder.stages - 1:
-            return self.encoder.with_guesses(tokens, hidden)
-        return (self.encoder(tokens, None, hidden, self._stage, self._stage + 1),)
-
-
-@contextmanager
-def _in_int8(encoder: Pretrained, samples: Ragged) -> Iterator[None]:
-    """Swap in int8 twins for the token table, and for the linear layers that work token by token."""
-    table = encoder.model.get_input_embeddings()
-    twins: dict[nn.Module, nn.Module] = {table: _Int8Embedding(table)} if type(table) is nn.Embedding else {}
-    twins |= {
-        layer: _Int8Linear(layer, *moments) for layer, moments in _input_moments(encoder, samples).items()
-    }
-    places = [(name, module) for name, module in encoder.named_modules() if module in twins]
-    try:
-        for name, module in places:
-            encoder.set_submodule(name, twins[module])
-        yield
-    finally:
-        for name, module in places:
-            encoder.set_submodule(name, module)
+def _traced(encoder: Pretrained, stage: int, length: int) -> Graph:
+    """At full length, since a model with windowed attention leaves its window out for a shorter text."""
+    inputs = {"tokens": torch.full((1, length), 5), "hidden": torch.ones(1, length, encoder.width)}
+    names = list(inputs)[: 2 if stage else 1]
+    written: Any = io.BytesIO()
+    torch.onnx.export(
+        StageModule(encoder, stage).eval(),
+        tuple(inputs[name] for name in names),
+        written,
+        dynamo=False,
+        opset_version=20,  # the first with GELU as one operator
+        input_names=names,
+        dynamic_axes={name: {0: "texts", 1: "length"} for name in names},
+    )
+    return Graph(np.frombuffer(written.getbuffer(), np.uint8))
 
 
-def _input_moments(encoder: Pretrained, samples: Ragged) -> dict[nn.Linear, Tensor]:
-    """The mean and the mean square of each channel that enters each linear layer."""
-    seen: dict[nn.Linear, list[Tensor]] = {}
-
-    def record(layer: Any, arguments: tuple[Tensor, ...]) -> None:
-        if arguments[0].ndim == 3:
-            rows = arguments[0].flatten(0, 1)
-            sums = [rows.sum(dim=0), rows.square().sum(dim=0), torch.full_like(rows[0], len(rows))]
-            seen.setdefault(layer, []).append(torch.stack(sums))
-
-    order = np.random.default_rng(0).permutation(len(samples.starts) - 1)
-    with ExitStack() as hooks:
-        for layer in encoder.model.base_model.modules():
-            if type(layer) is nn.Linear:
-                hooks.enter_context(layer.register_forward_pre_hook(record))
-        for row in order[: 1 + np.searchsorted(samples.sizes()[order].cumsum(), _SAMPLE_TOKENS)]:
-            tokens = torch.from_numpy(samples.values[samples.starts[row] : samples.starts[row + 1]])
-            encoder(tokens[None].long(), None, None, 0, encoder.stages)
-    totals = {layer: torch.stack(sums).sum(dim=0) for layer, sums in seen.items()}
-    return {layer: total[:2] / total[2] for layer, total in totals.items()}
-
-
-def _rounded(weight: Tensor, largest: int) -> tuple[Tensor, Tensor]:
-    """Whole numbers, and what one is worth in each row."""
-    steps = weight.abs().amax(dim=1, keepdim=True).clamp(min=_TINY) / largest
-    return (weight / steps).round().to(torch.int8), steps
-
-
-class _Int8Embedding(nn.Module):
-    def __init__(self, table: nn.Embedding) -> None:
-        super().__init__()
-        self.embedding_dim = table.embedding_dim
-        self.values, self.steps = map(nn.Buffer, _rounded(table.weight, 127))
-
-    def forward(self, tokens: Tensor) -> Tensor:
-        return self.values[tokens].float() * self.steps[tokens]
-
-
-class _Int8Linear(nn.Module):
-    def __init__(self, layer: nn.Linear, mean: Tensor, square: Tensor) -> None:
-        super().__init__()
-        loudness = square.sqrt()
-        # The wide inputs of a feed-forward block's second layer gain nothing from the extra pass.
-        self._evens = layer.in_features <= layer.out_features
-        gains = (loudness + 0.2 * loudness.median() + _TINY) ** (0.5 if self._evens else 0)
-        weight = layer.weight * gains
-        values, steps = _rounded(weight, _LARGEST_WEIGHT)
-        bias = (weight - values * steps) @ (mean / gains)
-        self.bias = nn.Buffer(bias if layer.bias is None else bias + layer.bias)
-        self.values, self.steps = nn.Buffer(values.T.contiguous()), nn.Buffer(steps[:, 0] / _LARGEST_INPUT)
-        self.damping = nn.Buffer(1 / gains)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        inputs = inputs * self.damping if self._evens else inputs
-        peaks = inputs.abs().amax(dim=-1, keepdim=True) + _TINY
-        product: Tensor = _Int8Product.apply(inputs / peaks, self.values, self.steps)  # type: ignore[no-untyped-call]
-        return product * peaks + self.bias
-
-
-class _Int8Product(torch.autograd.Function):
-    """Inputs from -1 to 1, rounded to 8 bits, times whole weights."""
-
-    @staticmethod
-    def forward(_context: Any, inputs: Tensor, values: Tensor, steps: Tensor) -> Tensor:
-        return (inputs * _LARGEST_INPUT).round() @ values.float() * steps
-
-    @staticmethod
-    def symbolic(graph: Any, inputs: Any, values: Any, steps: Any) -> Any:
-        step, one, zero = (
-            graph.op("Constant", value_t=value)
-            for value in (torch.tensor(1 / _LARGEST_INPUT), torch.tensor(1.0), torch.tensor(128).byte())
-        )
-        rounded = graph.op("QuantizeLinear", inputs, step, zero)
-        product = graph.op("com.microsoft::MatMulIntegerToFloat", rounded, values, one, steps, zero)
-        return product.setType(inputs.type().with_sizes([None, None, values.type().sizes()[1]]))
+def _checked(graph: Graph, encoder: Pretrained, stage: int) -> Graph:
+    """A trace may hold only for the shape that it saw, so try another."""
+    tokens = np.arange(5, 19).reshape(2, 7)
+    hidden = np.random.default_rng(0).standard_normal((2, 7, encoder.width), np.float32) if stage else None
+    for found, expected in zip(
+        graph(tokens, hidden), TorchStage(encoder, stage)(tokens, hidden), strict=True
+    ):
+        if not np.linalg.norm(found - expected) <= _MOST_ERROR * np.linalg.norm(expected):
+            raise ValueError("its graph gives other results than it does")
+    return graph

@@ -1,12 +1,13 @@
 """How much of the encoder is tuned, and on which rows. That follows from the data and settings alone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from wenlei.arrays import Array, Floats, Indices
-from wenlei.evaluation.splits import Split, rarest_classes
+from wenlei.evaluation.splits import Split, first_occurrences, rarest_classes
 from wenlei.evaluation.task import Task
 
 MAX_SUPPORT = 10_000  # rows of a kernel head, whose work grows with their cube
@@ -22,7 +23,11 @@ _LEAST_PER_CLASS = 3
 class Plan(NamedTuple):
     tune: str
     rows: int  # the most that the encoder learns from
-    length: float  # of a text with its frame, on average
+
+    @property
+    def read(self) -> int:
+        """About how many rows the heads are fitted and scored on."""
+        return self.rows if self.tune == "head" else min(self.rows, _SUPPORT_WHEN_TUNED + _MOST_HELD)
 
 
 class Sample(NamedTuple):
@@ -43,30 +48,42 @@ def make_plan(tune: str, max_rows: int | None, rows: int, length: float, can_spl
         tune = "top" if can_split and _LEAST_TOP_ROWS <= rows <= _TOP_TOKENS / length else "head"
         if max_rows is None:
             rows = min(rows, int(_FROZEN_TOKENS / length))
-    return Plan(tune, min(rows, MAX_SUPPORT) if tune == "head" else rows, length)
+    return Plan(tune, min(rows, MAX_SUPPORT) if tune == "head" else rows)
+
+
+def without_repeats(task: Task, prints: Array) -> Task:
+    """A text is read once for each way it is labelled, and counts somewhat more for being common."""
+    originals = first_occurrences(prints, task.targets, len(task.rows))
+    counts = np.bincount(originals, minlength=len(originals))
+    weights = task.weights * (1 + np.log(np.maximum(counts, 1), dtype=np.float32))
+    return replace(task, rows=task.rows[counts[task.rows] > 0], weights=weights)
 
 
 def choose_rows(task: Task, plan: Plan, prints: Array, doubts: Callable[[], Floats], seed: int) -> Sample:
-    """`prints` tell the repeats of a text. `doubts` gives the first model's, for each of `task.rows`."""
+    """`prints` tell the repeats of a text. `doubts` gives the first model's, for each row."""
     random = np.random.default_rng(seed)
-    is_dev = len(task.rows) < len(task.batch)
+    is_dev = not np.isin(task.held, task.rows).any()
     if plan.tune == "head":
-        is_whole = plan.rows >= len(task.rows) and not is_dev
-        held = random.permutation(task.held)[: None if is_whole else min(_MOST_HELD, 1 + plan.rows // 2)]
-        support = _sample(task, task.rows, plan.rows, held[: 0 if is_dev else None], doubts, random)
+        most = (
+            _MOST_HELD if is_dev else None if plan.rows >= len(task.rows) else min(_MOST_HELD, plan.rows // 2)
+        )
+        held = random.permutation(task.held)[:most]
+        support = _pick(task, task.rows, plan.rows, held, doubts, random)
         splits = [
             Split(np.intersect1d(train, support), np.intersect1d(rest, held)) for train, rest in task.splits
         ]
         return Sample(support[:0], support, [split for split in splits if len(split.held)])
-    held = random.permutation(task.split.held)[: min(_MOST_HELD, len(task.rows) // (1 if is_dev else 8) + 1)]
+    held = random.permutation(task.split.held)[
+        : _MOST_HELD if is_dev else min(_MOST_HELD, len(task.rows) // 8 + 1)
+    ]
     free = task.rows[~np.isin(prints[task.rows], prints[held])]
-    tuned = _sample(task, free, plan.rows, held[:0], doubts, random)
+    tuned = _pick(task, free, plan.rows, held[:0], doubts, random)
     train = np.sort(random.permutation(tuned)[:_SUPPORT_WHEN_TUNED])
     support = np.union1d(train, np.intersect1d(held, task.rows))
     return Sample(tuned, support, [Split(train, np.sort(held))] if len(held) else [])
 
 
-def _sample(
+def _pick(
     task: Task,
     rows: Indices,
     count: int,
@@ -82,14 +99,6 @@ def _sample(
     order = np.argsort(strata, kind="stable")
     ranks = np.empty(len(rows), np.intp)  # within the class
     ranks[order] = np.arange(len(rows)) - np.searchsorted(strata[order], strata[order])
-    at_random = np.arange(len(rows)) < count * _RANDOM_SHARE - len(required)
+    at_random = np.arange(len(rows)) < count * _RANDOM_SHARE - np.isin(required, rows).sum()
     keys = (-doubts()[rows], ~at_random, np.minimum(ranks, _LEAST_PER_CLASS), ~np.isin(rows, required))
     return np.sort(rows[np.lexsort(keys)[:count]])
-
-
-def duration(seconds: float) -> str:
-    if seconds < 50:
-        return "under a minute"
-    if seconds < 90:
-        return "about a minute"
-    return f"about {seconds / 60:.0f} minutes" if seconds < 5400 else f"about {seconds / 3600:.1f} hours"

@@ -1,6 +1,5 @@
 """Any Hugging Face encoder, cut into stages of neighbouring layers."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,10 +16,8 @@ from wenlei.encoder.reader import Frame, Reader, plain_tokenizer
 from wenlei.errors import WenleiError
 from wenlei.files import local_path
 
-log = logging.getLogger(__name__)
-
 _STAGES = 3
-_PROMPT_ROOM = 64
+PROMPT_ROOM = 50  # tokens
 
 
 class Pretrained(nn.Module):
@@ -42,6 +39,11 @@ class Pretrained(nn.Module):
         return int(self.model.config.hidden_size)
 
     @property
+    def longest(self) -> int:
+        """The tokens that its positions cover, less those that RoBERTa skips."""
+        return int(getattr(self.model.config, "max_position_embeddings", None) or 10**6) - 2
+
+    @property
     def layers(self) -> nn.ModuleList:
         """Empty for an architecture without a plain list of layers."""
         lists = (each for each in self.model.base_model.modules() if isinstance(each, nn.ModuleList))
@@ -55,9 +57,8 @@ class Pretrained(nn.Module):
             tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
         framed = tokenizer.encode("a")
         own = [at for at, sequence in enumerate(framed.sequence_ids) if sequence is not None]
-        positions = getattr(self.model.config, "max_position_embeddings", None) or max_length + _PROMPT_ROOM
         frame = Frame(framed.ids[: own[0]], framed.ids[own[-1] + 1 :], [])
-        return Reader(tokenizer, table, unknown, min(max_length, max(1, positions - _PROMPT_ROOM)), frame)
+        return Reader(tokenizer, table, unknown, min(max_length, max(1, self.longest - PROMPT_ROOM)), frame)
 
     def forward(
         self, tokens: Tensor, mask: Tensor | None, hidden: Tensor | None, first: int, stop: int
@@ -142,6 +143,7 @@ def load_pretrained(source: str | os.PathLike[str], fill_blanks: bool = False) -
     options: dict[str, Any] = {"trust_remote_code": False}
     try:
         with _quietly(), torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # for weights that the files lack, such as a pooler's
             config = transformers.AutoConfig.from_pretrained(name, **options)
             if config.is_encoder_decoder:
                 raise ValueError("it has a decoder too")

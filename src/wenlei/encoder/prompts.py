@@ -1,6 +1,5 @@
 """Ask the language-model head which label's name fills the blanks of a sentence around the text."""
 
-import logging
 import re
 from collections.abc import Callable, Sequence
 
@@ -14,8 +13,6 @@ from wenlei.encoder.reader import Frame, Reader
 from wenlei.encoder.stages import Pooled
 from wenlei.errors import WenleiError, listed
 from wenlei.evaluation.blend import fit_blend
-
-log = logging.getLogger(__name__)
 
 # For a subject, a feeling and a request.
 PROMPTS = (
@@ -70,8 +67,9 @@ class Names:
         vectors *= lengths.mean() / lengths
         masks, classes = pooled.blanks.shape[1], len(vectors)
         on_blanks = np.tile(vectors.reshape(classes, -1), masks // _MASKS).T / masks
-        weight = np.vstack([np.zeros((pooled.mean.shape[1], classes)), on_blanks]).astype(np.float32)
-        return Readout(weight, -pooled.features().mean(axis=0) @ weight)
+        features = pooled.features()
+        weight = np.pad(on_blanks, ((features.shape[1] - len(on_blanks), 0), (0, 0)))
+        return Readout(weight, -features.mean(axis=0) @ weight)
 
     def choose_prompt(
         self, pool: Callable[[Reader, list[str]], Pooled], texts: list[str], truth: Floats, multilabel: bool

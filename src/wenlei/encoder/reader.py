@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 _HEAD_SHARE = 0.75  # of a long text's tokens; the rest come from its end
 _LONGEST_TOKEN = 12  # characters that a token may take on average, before a long text's middle is cut unread
 _TEXTS_AT_ONCE = 4096
-_SAMPLED_TEXTS = 1000
 
 
 class Frame(NamedTuple):
@@ -72,10 +71,6 @@ class Reader(NamedTuple):
             sizes += map(len, rows)
             values.append(np.fromiter(chain.from_iterable(rows), np.int32))
         return Ragged(np.concatenate(values), np.cumsum(sizes))
-
-    def sample(self, texts: list[str]) -> Ragged:
-        """The tokens of some texts from all over the list."""
-        return self.read(texts[:: 1 + len(texts) // _SAMPLED_TEXTS])
 
     def knows(self, tokens: Ragged) -> Marks:
         """Whether each text has a token of the vocabulary."""

@@ -13,6 +13,7 @@ from wenlei.text.vocabulary import Ragged
 from wenlei.threads import map_threads
 
 _CHUNK_TOKENS = 40_000  # whose activations are held at once
+BATCHES_PER_REPORT = 20
 Report = Callable[[int, int], None]  # the texts done, and their number
 
 
@@ -64,10 +65,18 @@ class Pooled(NamedTuple):
     """What a stage makes of each text."""
 
     mean: Floats  # of the text's own tokens
+    ends: Floats  # (texts, 2, width): the first and last tokens, which sum a text up only in the last stage
     blanks: Floats  # (texts, masks, size): what it would put in the prompt's masks, if it fills any
 
-    def features(self) -> Floats:
-        return np.hstack([self.mean, *self.blanks.transpose(1, 0, 2)])
+    def features(self, is_last: bool = True) -> Floats:
+        """The mean comes first and the blanks last."""
+        if not is_last:
+            return self.mean
+        return np.hstack([self.mean, *self.ends.transpose(1, 0, 2), *self.blanks.transpose(1, 0, 2)])
+
+
+def stage_features(pooled: Sequence[Pooled]) -> list[Floats]:
+    return [each.features(each is pooled[-1]) for each in pooled]
 
 
 class Walk:
@@ -91,8 +100,8 @@ class Walk:
             places = self._tokens.starts[rows[batch], None] + np.arange(self._sizes[rows[batch[0]]])
             ids = self._tokens.values[places].astype(np.int64)
             hidden, *guesses = stage(ids, None if before is None else before[places])
-            blanks = guesses[0][:, frame.blanks] if guesses else hidden[:, :0]
-            return places, hidden, Pooled(hidden[:, frame.text].mean(axis=1), blanks)
+            blanks = (guesses[0] if guesses else hidden)[:, frame.blanks if guesses else []]
+            return places, hidden, Pooled(hidden[:, frame.text].mean(axis=1), hidden[:, [0, -1]], blanks)
 
         batches, results = list(_equal_lengths(self._sizes[rows], stage.batch_tokens)), []
         for places, hidden, pooled in map_threads(run, batches, stage.threads or self._threads):
@@ -105,13 +114,16 @@ class Walk:
 
 
 def walks(
-    tokens: Ragged, frame: Frame, threads: int | None, report: Report | None = None
+    tokens: Ragged,
+    frame: Frame,
+    threads: int | None,
+    report: Report | None = None,
+    chunk: int = _CHUNK_TOKENS,
 ) -> Iterator[tuple[Indices, Walk]]:
-    """The rows in chunks of bounded memory, shortest first."""
+    """The rows in chunks of about so many tokens, shortest first."""
     sizes = tokens.sizes()
     order = np.argsort(sizes, kind="stable")
-    # Smaller chunks when someone is watching, or the bar would stand still for half a minute.
-    chunk_of = sizes[order].cumsum() // (_CHUNK_TOKENS // 8 if report else _CHUNK_TOKENS)
+    chunk_of = sizes[order].cumsum() // chunk
     done = 0
     for rows in np.split(order, np.flatnonzero(np.diff(chunk_of)) + 1) if len(order) else []:
         if report:
@@ -125,14 +137,14 @@ def pool_all(
 ) -> list[Pooled]:
     """What each stage makes of every text. There is at least one text."""
     pooled: list[Pooled] = []
-    for rows, walk in walks(tokens, frame, threads, report):
+    for rows, walk in walks(tokens, frame, threads, report, BATCHES_PER_REPORT * stages[0].batch_tokens):
         found = [walk.advance(stage) for stage in stages]
         pooled = pooled or [
             Pooled(*(np.empty((len(tokens.starts) - 1, *part.shape[1:]), np.float32) for part in each))
             for each in found
         ]
         for whole, chunk in zip(pooled, found, strict=True):
-            whole.mean[rows], whole.blanks[rows] = chunk
+            whole.mean[rows], whole.ends[rows], whole.blanks[rows] = chunk
     return pooled
 
 

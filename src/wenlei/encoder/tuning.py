@@ -1,29 +1,36 @@
 """An encoder in training: run frozen, tuned on the shared trainer, and exported."""
 
+import os
+import shutil
 import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import torch
+from accelerate import PartialState
 from torch import Tensor, nn
 
 from wenlei.arrays import Array
-from wenlei.encoder.export import OnDevice, export
+from wenlei.encoder.export import export
 from wenlei.encoder.heads import Readout
 from wenlei.encoder.pretrained import Pretrained
 from wenlei.encoder.reader import Frame, Reader
-from wenlei.encoder.stages import Graph, Pooled, Report, Stage, pool_all, walks
+from wenlei.encoder.stages import BATCHES_PER_REPORT, Graph, Pooled, Report, Stage, pool_all, walks
+from wenlei.encoder.torch_stage import TorchStage
+from wenlei.errors import WenleiError
 from wenlei.evaluation.splits import Split
 from wenlei.evaluation.task import Context, Task
 from wenlei.nn.learner import Training
-from wenlei.nn.network import Network, choose_device, has_bf16, using_threads
+from wenlei.nn.network import Network, choose_device, using_threads
 from wenlei.nn.trainer import train_network
 from wenlei.text.vocabulary import Ragged
 
 _DROPOUT = 0.1
+_HEAD_GAIN = 10  # the new head must move this much faster than the pretrained layers
+_TYPICAL_TEXTS = 1000
 _JUDGED_ROWS = 500  # enough to tell a bad epoch
 # In passes of a token through the layers, each as long as its matrix products alone would take.
 _FROZEN_COST, _TRAINING_COST = 0.65, 3.8
@@ -37,26 +44,40 @@ class Tuned(NamedTuple):
 
 class Tuner:
     def __init__(
-        self, encoder: Pretrained, samples: Ragged, device: str, threads: int | None, context: Context
+        self, encoder: Pretrained, reader: Reader, texts: list[str], training: Training, context: Context
     ) -> None:
-        """`samples` are texts like those to come, for the rounding to 8 bits."""
-        self.encoder, self._samples, self._threads, self._context = encoder, samples, threads, context
-        self._device = choose_device(device)
+        """`texts` are like those to come. Of `training`, only where and how to compute counts here."""
+        self.encoder, self._threads, self._context = encoder, training.threads, context
+        self._typical, self._max_length = (
+            reader.read(texts[:: 1 + len(texts) // _TYPICAL_TEXTS]),
+            reader.max_length,
+        )
+        self._device = choose_device(training.device)
+        if training.device == "auto" and self._device.type != "cpu" and "LOCAL_RANK" in os.environ:
+            self._device = PartialState().device
+        self._bf16 = training.in_bf16(self._device, large=True)
         self._graphs: list[Graph] = []
 
-    def graphs(self, stop: int | None = None) -> list[Graph]:
-        """The stages before `stop`, as they are now."""
-        if missing := range(len(self._graphs), stop or self.encoder.stages):
+    @property
+    def length(self) -> float:
+        """Of a text with its frame, on average."""
+        return float(self._typical.sizes().mean())
+
+    def graphs(self) -> list[Graph]:
+        """The stages as they are now."""
+        if missing := range(len(self._graphs), self.encoder.stages):
             self._context.progress("Rounding the encoder to 8 bits", 0, 1)
             with using_threads(self._threads):
-                self._graphs += export(self.encoder, missing, self._samples)
-        return self._graphs[:stop]
+                self._graphs += export(self.encoder, missing, self._typical, self._max_length)
+        return self._graphs.copy()
 
     def pool(self, reader: Reader, texts: list[str]) -> list[Pooled]:
-        return pool_all(self._stages(), reader.read(texts), reader.frame, self._threads, self._report())
+        """Always in int8, so that heads, scores and thresholds rest on the features that prediction gets."""
+        return pool_all(self.graphs(), reader.read(texts), reader.frame, self._threads, self._report())
 
     def tune(self, first: int, reader: Reader, task: Task, training: Training) -> Tuned:
         """Train the stages from `first` on, under a linear head. Only the rows of `task.split` are read."""
+        self.graphs()  # an encoder that cannot be stored should say so before the long part
         train, held = task.split
         held = np.random.default_rng(training.seed).permutation(held)[: _JUDGED_ROWS * (training.epochs > 1)]
         rows = np.concatenate([train, held])
@@ -73,7 +94,7 @@ class Tuner:
         inputs = {"tokens": tokens, "real": tokens._replace(values=np.ones(len(tokens.values), np.int8))}
         with tempfile.TemporaryFile() as file:
             if first:
-                cache = np.memmap(file, np.float16, "w+", shape=(len(tokens.values), self.encoder.width))
+                cache = _on_disk(file, (len(tokens.values), self.encoder.width))
                 inputs["hidden"] = self._activations(first, tokens, reader.frame, cache)
             fitted = train_network(
                 lambda: _Classifier(self.encoder, first, reader.frame, task.targets.shape[1]),
@@ -84,35 +105,35 @@ class Tuner:
             )
         del self._graphs[first:]
         weight, bias = (each.detach().cpu().numpy() for each in fitted.network.head.parameters())
-        return Tuned(Readout(np.ascontiguousarray(weight.T), bias), fitted.curve)
+        return Tuned(Readout(np.ascontiguousarray(weight.T) * _HEAD_GAIN, bias), fitted.curve)
 
-    def seconds(self, frozen: float, trained: float) -> float:
-        """Roughly how long so many tokens take here through all the layers: frozen, and in training."""
-        size = 1024 if self._device.type == "cpu" else 4096
-        matrix = torch.ones(size, size, device=self._device)
-        times = []
-        with (
-            using_threads(self._threads),
-            torch.autocast(self._device.type, torch.bfloat16, has_bf16(self._device)),
-        ):
+    def duration(self, frozen: float, trained: float) -> str:
+        """Roughly how long so many texts take here through all the layers: frozen, and in training."""
+        weights = 12 * self.encoder.width**2 * self.encoder.cuts[-1]
+        on_cpu, in_training = self._pace(torch.device("cpu"), False), self._pace(self._device, self._bf16)
+        paces = frozen * _FROZEN_COST * on_cpu + trained * _TRAINING_COST * in_training
+        seconds = _EXPORT_SECONDS + self.length * weights * paces
+        if seconds < 90:
+            return "under a minute" if seconds < 50 else "about a minute"
+        return f"about {seconds / 60:.0f} minutes" if seconds < 5400 else f"about {seconds / 3600:.1f} hours"
+
+    def _pace(self, device: torch.device, bf16: bool) -> float:
+        """Seconds for one multiplication and addition."""
+        size = 1024 if device.type == "cpu" else 4096
+        matrix, times = torch.ones(size, size, device=device), []
+        with using_threads(self._threads), torch.autocast(device.type, torch.bfloat16, bf16):
             for _ in range(4):
                 started = time.perf_counter()
                 (matrix @ matrix)[0, 0].item()
                 times.append(time.perf_counter() - started)
-        weights = 12 * self.encoder.width**2 * self.encoder.cuts[-1]
-        a_pass = min(times) / size**3 * weights
-        return _EXPORT_SECONDS + a_pass * (frozen * _FROZEN_COST + trained * _TRAINING_COST)
-
-    def _stages(self, stop: int | None = None) -> Sequence[Stage]:
-        """A CPU is quickest in int8, which also gives the heads the very features that prediction will."""
-        if self._device.type == "cpu":
-            return self.graphs(stop)
-        self.encoder.to(self._device).eval()
-        return [OnDevice(self.encoder, stage) for stage in range(stop or self.encoder.stages)]
+        return min(times) / size**3
 
     def _activations(self, stop: int, tokens: Ragged, frame: Frame, cache: Array) -> Ragged:
-        stages = self._stages(stop)
-        for rows, walk in walks(tokens, frame, self._threads, self._report()):
+        stages: Sequence[Stage] = self.graphs()[:stop]
+        if self._device.type != "cpu":
+            stages = [TorchStage(self.encoder.to(self._device), stage, self._bf16) for stage in range(stop)]
+        chunk = BATCHES_PER_REPORT * stages[0].batch_tokens
+        for rows, walk in walks(tokens, frame, self._threads, self._report(), chunk):
             for stage in stages:
                 walk.advance(stage)
             cache[tokens.places(rows)] = walk.hidden
@@ -120,6 +141,17 @@ class Tuner:
 
     def _report(self) -> Report:
         return lambda done, total: self._context.progress("Encoding the texts", done, total)
+
+
+def _on_disk(file: IO[bytes], shape: tuple[int, int]) -> Array:
+    """A mapped file that outgrew its disk would kill the process without a word."""
+    needed, folder = 2 * shape[0] * shape[1], tempfile.gettempdir()
+    if needed > 0.9 * shutil.disk_usage(folder).free:
+        raise WenleiError(
+            f"tune=top keeps {needed / 1e9:.1f} GB of activations in {folder}, which lacks the room. "
+            "Set TMPDIR to another folder, or lower max_rows or max_length."
+        )
+    return np.memmap(file, np.float16, "w+", shape=shape)
 
 
 class _Classifier(Network):
@@ -131,7 +163,7 @@ class _Classifier(Network):
         super().__init__(classes)
         self.encoder, self._first, self._frame = encoder.cpu(), first, frame
         self.dropout, self.head = nn.Dropout(_DROPOUT), nn.Linear(encoder.width, classes)
-        nn.init.zeros_(self.head.weight)
+        nn.init.normal_(self.head.weight, std=0.01 / _HEAD_GAIN)
         nn.init.zeros_(self.head.bias)
         self._freeze_the_rest()
 
@@ -142,16 +174,15 @@ class _Classifier(Network):
         own = (places >= len(self._frame.before)) & (
             places < real.sum(1, keepdim=True) - len(self._frame.after)
         )
-        logits: Tensor = self.head(self.dropout((states * own[..., None]).sum(1) / own.sum(1, keepdim=True)))
+        mean = (states * own[..., None]).sum(dim=1) / own.sum(dim=1, keepdim=True)
+        logits: Tensor = self.head(self.dropout(mean * _HEAD_GAIN))
         return logits
 
     def _freeze_the_rest(self) -> None:
-        """The tables of tokens and positions, and whatever the tuned stages do not use, such as a pooler."""
+        """Whatever the tuned stages do not use, such as a pooler."""
         encoder, tokens = self.encoder.requires_grad_(True), torch.arange(5, 8)[None]
         hidden = torch.ones(1, 3, encoder.width) if self._first else None
         encoder(tokens, None, hidden, self._first, encoder.stages).sum().backward()
-        for module in encoder.modules():
-            for parameter in module.parameters(recurse=False):
-                if parameter.grad is None or isinstance(module, nn.Embedding):
-                    parameter.requires_grad_(False)
+        for parameter in encoder.parameters():
+            parameter.requires_grad_(parameter.grad is not None)
         encoder.zero_grad()

@@ -70,7 +70,7 @@ def calibrate(
     scores: Floats,
     truth: Floats,
     weights: Floats,
-    class_weights: Floats,
+    class_weights: Floats | None,
     *,
     multilabel: bool,
     at_least_one: bool,
@@ -80,7 +80,7 @@ def calibrate(
     Weighting rows barely moves a model that can fit them all, so class weights also shift the
     logits, as far as the weighted held-out rows call for.
     """
-    shifts = np.log(class_weights)
+    shifts = np.zeros(scores.shape[1], np.float32) if class_weights is None else np.log(class_weights)
     parts = [scores, np.broadcast_to(shifts, scores.shape)] if shifts.any() else [scores]
     blend = fit_blend(parts, [1.0] * len(parts), truth, weights, multilabel)
     offsets = shifts * np.float32(blend.slopes[-1]) + np.float32(blend.offset)

@@ -64,6 +64,14 @@ def rarest_classes(targets: "csr_array") -> Indices:
     return strata
 
 
+def first_occurrences(fingerprints: Array, targets: "csr_array", training_rows: int) -> Indices:
+    """For each row, the first with its text and labels. Development rows are compared among themselves."""
+    codes = np.random.default_rng(0).integers(2**63, size=targets.shape[1], dtype=np.uint64)
+    rows = fingerprints + targets.astype(np.uint64) @ codes + (np.arange(len(fingerprints)) >= training_rows)
+    _, firsts, alike = np.unique(rows, return_index=True, return_inverse=True)
+    return firsts[alike]
+
+
 def dev_split(fingerprints: Array, training_rows: int) -> Split:
     """The rows from `training_rows` on are held out, and their repeats are left out of training."""
     repeated = np.isin(fingerprints[:training_rows], fingerprints[training_rows:])

@@ -50,6 +50,7 @@ class Task:
     splits: list[Split]  # empty if no row can be spared; a row and its repeats are held out as one row
     label_names: list[str]  # what each class means, or ""
     multilabel: bool
+    class_weights: Floats | None = None  # already a factor of `weights`
 
     @cached_property
     def held(self) -> Indices:

@@ -16,11 +16,11 @@ class Accurate(Method):
     summary = "A pretrained encoder joined with `fast`; only doubtful texts reach the encoder"
     settings_class = AccurateSettings
     extra, extra_to_load = "neural", "onnx"
-    zero_shot = True
+    zero_shot = weighs_classes = True
     explaining_budget = 3000
 
     def __init__(self, fast: Fast, cascade: Cascade, curves: Any, only_exit: int | None = None) -> None:
-        self._fast, self._trained, self._curves = fast, cascade, curves
+        self._fast, self._open, self._curves = fast, cascade, curves
         self._cascade = cascade if only_exit is None else cascade.leaving_at(only_exit)
 
     @classmethod
@@ -31,7 +31,7 @@ class Accurate(Method):
         return cls(fast, cascade, curves).under(settings), held_scores
 
     def under(self, settings: AccurateSettings) -> Self:
-        return self._leaving_at(None if settings.cascade else len(self._trained.graphs))
+        return self._leaving_at(None if settings.cascade else len(self._open.graphs))
 
     def scores(self, batch: Batch, threads: int | None) -> tuple[Floats, list[int]]:
         probabilities, _, blank = self._answer(batch, threads)
@@ -53,7 +53,7 @@ class Accurate(Method):
         return dict(self._curves)
 
     def state(self) -> State:
-        return {"fast": self._fast.state(), "cascade": self._trained.state(), "curves": self._curves}
+        return {"fast": self._fast.state(), "cascade": self._open.state(), "curves": self._curves}
 
     @classmethod
     def restore(cls, state: State, classes: int) -> Self:
@@ -65,4 +65,4 @@ class Accurate(Method):
         return self._cascade.answer(batch.texts, *self._fast.scores(batch, threads), threads)
 
     def _leaving_at(self, exit: int | None) -> Self:
-        return type(self)(self._fast, self._trained, self._curves, exit)
+        return type(self)(self._fast, self._open, self._curves, exit)

@@ -5,16 +5,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from wenlei.arrays import Floats, Indices
 from wenlei.encoder.cascade import Cascade
 from wenlei.encoder.exits import NEVER, Outcome, Parts, fit_exits
 from wenlei.encoder.heads import KernelHeads, Readout
-from wenlei.encoder.plan import Plan, Sample, choose_rows, duration, make_plan
+from wenlei.encoder.plan import Sample, choose_rows, make_plan, without_repeats
 from wenlei.encoder.pretrained import load_pretrained
 from wenlei.encoder.prompts import NEUTRAL_TEXTS, PROMPTS, Names
-from wenlei.encoder.stages import Pooled
+from wenlei.encoder.stages import Pooled, stage_features
 from wenlei.encoder.tuning import Tuner
 from wenlei.errors import WenleiError
 from wenlei.evaluation.splits import Split, deal, first_folds
@@ -24,6 +23,7 @@ from wenlei.methods.encoder_settings import AccurateSettings
 from wenlei.methods.fast import Fast
 from wenlei.text.normalise import build_table
 from wenlei.text.tokens import fingerprints
+from wenlei.threads import limiting_blas
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +32,7 @@ _FEW_ROWS, _FEW_PER_CLASS = 1000, 50
 _PROMPT_TRIAL_TOKENS = 4000
 _DOUBT_FOLDS = 3
 _SCORES_AT_ONCE = 4_000_000
+_TUNING = ("epochs", "batch_size", "learning_rate", "time_limit")
 _DOINGS = {
     "head": "a head on the frozen encoder",
     "top": "the encoder's upper layers",
@@ -47,7 +48,7 @@ class Result(NamedTuple):
 
 
 def train_accurate(task: Task, settings: AccurateSettings, context: Context) -> Result:
-    with threadpool_limits(settings.threads, user_api="blas"):
+    with limiting_blas(settings.threads):
         return _Trainer(task, settings, context).train()
 
 
@@ -72,20 +73,23 @@ class _Trainer:
             )
         if settings.tune == "top" and encoder.stages < 2:
             raise WenleiError("This encoder's layers cannot be run apart. Set tune to head or all.")
-        samples = self._reader.sample(self._texts(task.rows) or NEUTRAL_TEXTS)
-        self._tuner = Tuner(encoder, samples, settings.device, settings.threads, context)
+        self._prints = fingerprints(task.batch.texts, settings.threads)
+        self._distinct = without_repeats(task, self._prints)  # what the encoder learns from
+        texts = self._texts(self._distinct.rows)
+        self._tuner = Tuner(
+            encoder, self._reader, texts or NEUTRAL_TEXTS, settings.training(len(texts)), context
+        )
         self._plan = make_plan(
-            settings.tune, settings.max_rows, len(task.rows), samples.sizes().mean(), encoder.stages > 1
+            settings.tune, settings.max_rows, len(texts), self._tuner.length, encoder.stages > 1
         )
         self._first_tuned = 0 if self._plan.tune == "all" else encoder.stages - 1
-        self._prints = fingerprints(task.batch.texts, settings.threads)
 
     def train(self) -> Result:
         task, settings = self._task, self._settings
         if not len(task.rows):
             return self._from_names()
-        sample = choose_rows(task, self._plan, self._prints, self._doubts, settings.seed)
-        self._announce(self._plan, sample)
+        self._announce()
+        sample = choose_rows(self._distinct, self._plan, self._prints, self._doubts, settings.seed)
         fast, first = Fast.fit(task, settings, self._context)
         self._choose_prompt(sample.support)
         readouts: dict[str, Readout] = {}
@@ -94,15 +98,18 @@ class _Trainer:
             readouts["tuned"], curves["learning"] = self._tuner.tune(
                 self._first_tuned,
                 self._reader,
-                replace(task, splits=[Split(sample.tuned, sample.held)]),
+                replace(self._distinct, splits=[Split(sample.tuned, sample.held)]),
                 settings.training(len(sample.tuned), self._first_tuned > 0),
             )
         places = np.zeros(len(task.batch), np.intp)  # in `task.held`
         places[task.held] = np.arange(len(task.held))
         held = sample.held
         heads, parts = self._fit_heads(sample, readouts, first[places[held]])
-        outcome = fit_exits(parts, task.targets[held].toarray(), task.weights[held], task.multilabel)
-        _report(outcome)
+        outcome = fit_exits(
+            parts, task.targets[held].toarray(), task.weights[held], task.multilabel, task.class_weights
+        )
+        if settings.cascade:
+            _report(outcome)
         last, scores = outcome.exits[-1], np.full_like(first, np.nan)
         scores[places[held]] = last.logits(
             outcome.probabilities if settings.cascade else last.probabilities(parts[-1])
@@ -115,9 +122,9 @@ class _Trainer:
         self, sample: Sample, readouts: dict[str, Readout], first: Floats
     ) -> tuple[KernelHeads, list[Parts]]:
         """The heads, and the held-out rows' scores at each exit. The names' readout joins `readouts`."""
-        task, read = self._task, np.union1d(sample.support, sample.held)
+        task, read = self._distinct, np.union1d(sample.support, sample.held)
         pooled = self._tuner.pool(self._reader, self._texts(read))
-        blocks = [each.features() for each in pooled]
+        blocks = stage_features(pooled)
         features, support = np.hstack(blocks), read.searchsorted(sample.support)
         if self._names:
             readouts["names"] = self._names.readout(Pooled(*(part[support] for part in pooled[-1])))
@@ -148,7 +155,7 @@ class _Trainer:
         self._choose_prompt(task.rows)
         readout = self._names.readout(self._tuner.pool(self._reader, NEUTRAL_TEXTS)[-1])
         parts = [*[{"fast": none}] * stages, {"fast": none, "names": none}]
-        exits = fit_exits(parts, none, task.weights, multilabel=False).exits
+        exits = fit_exits(parts, none, task.weights, False, task.class_weights).exits
         return Result(
             fast, Cascade(self._reader, self._tuner.graphs(), None, {"names": readout}, exits), {}, none
         )
@@ -156,7 +163,7 @@ class _Trainer:
     def _choose_prompt(self, rows: Indices) -> None:
         if self._names and not self._settings.prompt:
             rows = np.random.default_rng(self._settings.seed).permutation(rows)
-            rows = rows[: int(_PROMPT_TRIAL_TOKENS / self._plan.length)]
+            rows = rows[: int(_PROMPT_TRIAL_TOKENS / self._tuner.length)]
             prompt = self._names.choose_prompt(
                 lambda reader, texts: self._tuner.pool(reader, texts)[-1],
                 self._texts(rows),
@@ -181,18 +188,20 @@ class _Trainer:
                     doubts[rows] = -np.diff(np.partition(scores, -2)[:, -2:])[:, 0]
         return doubts
 
-    def _announce(self, plan: Plan, sample: Sample) -> None:
-        rows, encoder = len(sample.tuned) or len(sample.support), self._tuner.encoder
-        frozen, trained = len(np.union1d(sample.support, sample.held)) * plan.length, 0.0
-        if len(sample.tuned):
-            share = 1 - encoder.cuts[self._first_tuned] / encoder.cuts[-1]
-            frozen += rows * plan.length * (1 - share)
-            trained = rows * plan.length * share * self._settings.training(rows).epochs
-        if self._names and not self._settings.prompt:
-            frozen += len(PROMPTS) * min(_PROMPT_TRIAL_TOKENS, rows * plan.length)
-        total, time = len(self._task.rows), duration(self._tuner.seconds(frozen, trained))
-        which = f"{rows:,} of the {total:,}" if rows < total else f"{rows:,}"
-        log.info("tune=%s: training %s on %s rows will take %s.", plan.tune, _DOINGS[plan.tune], which, time)
+    def _announce(self) -> None:
+        plan, settings, cuts = self._plan, self._settings, self._tuner.encoder.cuts
+        frozen, trained = float(plan.read), 0.0
+        if plan.tune != "head":
+            share = 1 - cuts[self._first_tuned] / cuts[-1]
+            frozen += plan.rows * (1 - share)
+            trained = plan.rows * share * settings.training(plan.rows).epochs
+        if self._names and not settings.prompt:
+            frozen += len(PROMPTS) * min(_PROMPT_TRIAL_TOKENS / self._tuner.length, plan.rows)
+        sampled = f", from {plan.rows:,} of the rows," if plan.rows < len(self._distinct.rows) else ""
+        duration = self._tuner.duration(frozen, trained)
+        log.info("tune=%s: training %s%s will take %s.", plan.tune, _DOINGS[plan.tune], sampled, duration)
+        if plan.tune == "head" and (idle := [name for name in _TUNING if name in settings.changed()]):
+            log.warning("These settings count only with tune=top or tune=all: %s.", ", ".join(idle))
 
     def _texts(self, rows: Indices) -> list[str]:
         return self._task.batch[rows.tolist()].texts
@@ -206,6 +215,10 @@ def _wants_prompt(task: Task, settings: AccurateSettings) -> bool:
     if settings.prompt and not all(task.label_names):
         raise WenleiError("A prompt needs a Chinese name for every label. Give them as label_names.")
     is_few = len(task.rows) <= min(_FEW_ROWS, _FEW_PER_CLASS * len(task.label_names))
+    if is_few and any(task.label_names) and not all(task.label_names):
+        log.warning(
+            "With so few rows the labels' names would help, if label_names gave every one in Chinese."
+        )
     return bool(settings.prompt) or (is_few and all(task.label_names))
 
 

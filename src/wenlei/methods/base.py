@@ -38,6 +38,7 @@ class Method(ABC):
     # Whether it is quick enough to train on several folds and then on all the rows. If not, it gets
     # one split, and the model of that split's training rows is the final one.
     cross_validates: ClassVar[bool] = True
+    weighs_classes: ClassVar[bool] = False  # whether its scores are already shifted by `class_weights`
     zero_shot: ClassVar[bool] = False  # whether it can start from the labels' names, without a row
     explaining_budget: ClassVar[int] = 10**7  # characters that `explain` may have it read
 

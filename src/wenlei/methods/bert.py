@@ -33,20 +33,16 @@ class Bert(Method):
 
     @classmethod
     def fit(cls, task: Task, settings: EncoderSettings, context: Context) -> tuple[Self, Floats]:
-        from wenlei.encoder.plan import duration
         from wenlei.encoder.pretrained import load_pretrained
         from wenlei.encoder.tuning import Tuner
 
         context.progress("Loading the encoder", 0, 1)
         encoder = load_pretrained(settings.encoder)
         reader, train = encoder.reader(build_table(True), settings.max_length), task.split.train
-        samples, training = reader.sample(task.batch[train.tolist()].texts), settings.training(len(train))
-        tuner, length = (
-            Tuner(encoder, samples, settings.device, settings.threads, context),
-            samples.sizes().mean(),
-        )
-        seconds = tuner.seconds(len(task.held) * length, len(train) * length * training.epochs)
-        log.info("Tuning the whole encoder on %s rows will take %s.", f"{len(train):,}", duration(seconds))
+        training = settings.training(len(train))
+        tuner = Tuner(encoder, reader, task.batch[train.tolist()].texts, training, context)
+        duration = tuner.duration(len(task.held), len(train) * training.epochs)
+        log.info("Tuning the whole encoder on %s rows will take %s.", f"{len(train):,}", duration)
         readout, curve = tuner.tune(0, reader, task, training)
         model = cls(reader, tuner.graphs(), readout, curve)
         if not task.splits:

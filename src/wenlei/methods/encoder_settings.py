@@ -13,7 +13,6 @@ from wenlei.methods.settings import FLAG, POSITIVE, SOURCE, Kind, one_of, settin
 if TYPE_CHECKING:
     from wenlei.nn.learner import Training
 
-_MANY_ROWS = 20_000
 _PROMPT = Kind(
     '"none", or a sentence of up to 40 characters with {text} once and {label} once or twice',
     lambda value: (
@@ -33,7 +32,7 @@ class EncoderSettings(DeviceSettings):
         128, whole_number(1, 100_000), "The tokens that the encoder reads: a long text's head and tail."
     )
     epochs: int | None = setting(
-        None, whole_number(1, 10_000), "Passes over the rows in tuning; 3, or 1 from 20,000 rows."
+        None, whole_number(1, 10_000), "Passes in tuning; 3, then 2 from 4,000 rows and 1 from 20,000."
     )
     batch_size: int = setting(32, whole_number(1, 100_000), "Rows a step in tuning.")
     learning_rate: float | None = setting(
@@ -43,7 +42,7 @@ class EncoderSettings(DeviceSettings):
     def training(self, rows: int, upper_only: bool = False) -> Training:
         from wenlei.nn.learner import Training
 
-        epochs = self.epochs or (3 if rows < _MANY_ROWS else 1)
+        epochs = self.epochs or (3 if rows < 4000 else 2 if rows < 20_000 else 1)
         return Training(
             epochs=epochs,
             patience=epochs,
@@ -58,7 +57,7 @@ class EncoderSettings(DeviceSettings):
             device=self.device,
             threads=self.threads,
             time_limit=self.time_limit,
-            decay=True,
+            falling_rate=True,
         )
 
 

@@ -1,4 +1,4 @@
-"""A training run's state after its last whole epoch."""
+"""A training run's state when it was last saved."""
 
 import hashlib
 import pickle

@@ -21,7 +21,7 @@ _AVERAGED_SHARE = 1 / 6  # of the steps so far
 
 @dataclass(frozen=True)
 class Training:
-    """The fields of `methods.neural_settings.TrainerSettings`, which explains them."""
+    """Mostly the fields of `methods.neural_settings.TrainerSettings`, which explains them."""
 
     epochs: int
     patience: int
@@ -36,7 +36,11 @@ class Training:
     device: str
     threads: int | None
     time_limit: float | None
-    decay: bool = False  # the rate rises for a tenth of the steps and falls to 0, as is usual in fine-tuning
+    falling_rate: bool = False  # it rises for a tenth of the steps and falls to 0, as is usual in fine-tuning
+
+    def in_bf16(self, device: torch.device, large: bool) -> bool:
+        gains = has_bf16(device) and (large or device.type != "cpu")
+        return self.precision == "bf16" or (self.precision == "auto" and gains)
 
 
 class Learner:
@@ -63,8 +67,7 @@ class Learner:
         self._dense, self._optimisers = _optimisers(network, embeddings, training)
         self._synchronised = accelerator.prepare_model(network) if accelerator.num_processes > 1 else network
         self._rates = [(group, group["lr"]) for each in self._optimisers for group in each.param_groups]
-        gains = has_bf16(device) and (network.large or device.type != "cpu")
-        self._bf16 = training.precision == "bf16" or (training.precision == "auto" and gains)
+        self._bf16 = training.in_bf16(device, network.large)
 
     def step(self, inputs: dict[str, Tensor], targets: Tensor, weights: Tensor, multilabel: bool) -> Tensor:
         """Learn from the weighted sum of a batch's losses, and return it."""
@@ -104,7 +107,7 @@ class Learner:
         self._rates = [(group, rate) for group, (_, rate) in zip(groups, self._rates, strict=True)]
 
     def _pace(self) -> float:
-        if self._training.decay:
+        if self._training.falling_rate:
             done = self._steps / (self._last_step + 1)
             return min(done / _RISING_SHARE, (1 - done) / (1 - _RISING_SHARE))
         return min(1, self._steps / _WARM_UP_STEPS)
@@ -127,6 +130,6 @@ def _optimisers(
     decayed: dict[str, Any] = {"params": others, "weight_decay": training.weight_decay}
     if training.optimiser == "sgd":
         return others, [torch.optim.SGD([decayed, {"params": dense + sparse}], rate)]
-    groups = [decayed, {"params": dense, "lr": rate * _EMBEDDING_RATE}]
+    groups = [decayed, {"params": dense, "lr": rate * (1 if network.large else _EMBEDDING_RATE)}]
     adam = torch.optim.AdamW(groups, rate, weight_decay=0, fused=True)
     return others, [adam, *([torch.optim.SparseAdam(sparse, rate * _EMBEDDING_RATE)] if sparse else [])]

@@ -18,7 +18,7 @@ from wenlei.store.state import State, array
 class Network(nn.Module):
     """`forward` takes the inputs by name and gives logits (batch, classes), whatever the padding."""
 
-    large = False  # enough to gain from 16 bits on a CPU that has them
+    large = False  # a pretrained encoder: its steps are slow, and its embeddings need no haste
 
     def __init__(self, classes: int) -> None:
         super().__init__()

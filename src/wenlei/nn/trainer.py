@@ -24,6 +24,7 @@ from wenlei.text.vocabulary import Ragged
 log = logging.getLogger(__name__)
 
 _STEPS_PER_REPORT = 8
+_STEPS_PER_CHECKPOINT = 200  # within an epoch of a large network
 _LEAST_PATIENCE = 100  # steps: a small corpus's epoch is too short to judge by
 
 
@@ -75,13 +76,16 @@ class _Run:
         self._learner = Learner(network, training, accelerator, device, last_step)
         self.curve: list[dict[str, float]] = []
         self.best: dict[str, Any] = {}
+        self._losses: list[torch.Tensor] = []  # of this epoch's steps so far
         saved = self._checkpoint.load() if self._checkpoint and accelerator.is_main_process else None
         saved = self._agreed(saved)
         # Under fewer epochs or less patience, the saved run may have gone on for too long.
         if saved and not any(self._ends(saved["curve"][:epochs]) for epochs in range(len(saved["curve"]))):
             self.curve, self.best = saved["curve"], saved["best"]
             self._learner.resume(saved["learner"])
-            log.info("Resuming after epoch %d.", len(self.curve))
+            self._losses = [loss.to(device) for loss in saved["losses"]]
+            within = f" and {len(self._losses):,} steps" if self._losses else ""
+            log.info("Resuming after epoch %d%s.", len(self.curve), within)
 
     def finished(self) -> bool:
         if self._out_of_time:
@@ -102,13 +106,18 @@ class _Run:
         epoch = len(self.curve) + 1
         # Seeded afresh, so that a resumed run goes on exactly as an unbroken one.
         random = np.random.default_rng([self._training.seed, epoch])
-        torch.manual_seed(int(random.integers(2**31)) + self._accelerator.process_index)
+        seed = int(random.integers(2**31)) + self._accelerator.process_index
         batches = training_batches(lengths(self._inputs), self._task.split.train, self._batch_size, random)
         score = f", score {self.curve[-1]['score']:.1%}" if self.curve and self._task.splits else ""
         self._learner.network.train()
-        losses = []
-        for done, rows in enumerate(batches, 1):
+        losses = self._losses
+        stretch = _STEPS_PER_CHECKPOINT if self._learner.network.large else len(batches)
+        for done, rows in enumerate(batches[len(losses) :], len(losses) + 1):
+            if len(losses) % stretch == 0:
+                torch.manual_seed(seed + len(losses))
             losses.append(self._step(rows))
+            if done % stretch == 0 and done < len(batches):
+                self._save()
             if done % _STEPS_PER_REPORT == 0 or done == len(batches):
                 recent = torch.stack(losses[-_STEPS_PER_REPORT:]).mean()
                 self._context.progress(f"Epoch {epoch}, loss {recent:.3f}{score}", done, len(batches))
@@ -123,8 +132,14 @@ class _Run:
             raise WenleiError(f"Training diverged in epoch {epoch}. Lower the setting learning_rate.")
         if self._best_epoch(self.curve) == epoch:
             self.best = copy.deepcopy(self._learner.average.state_dict())
-        if self._checkpoint and self._accelerator.is_main_process and not self._out_of_time:
-            self._checkpoint.save({"curve": self.curve, "best": self.best, "learner": self._learner.state()})
+        self._losses = []
+        if not self._out_of_time:
+            self._save()
+
+    def _save(self) -> None:
+        if self._checkpoint and self._accelerator.is_main_process:
+            run = {"curve": self.curve, "best": self.best, "losses": self._losses}
+            self._checkpoint.save(run | {"learner": self._learner.state()})
 
     def _step(self, rows: Indices) -> torch.Tensor:
         processes = self._accelerator.num_processes
@@ -173,7 +188,7 @@ class _Run:
         task, targets = self._task, self._task.targets
         # These only say where and for how long, so a run may resume under others.
         free = dict.fromkeys(("epochs", "patience", "threads", "time_limit"))
-        if self._training.decay:  # the rate's schedule spans the epochs
+        if self._training.falling_rate:  # the rate's schedule spans the epochs
             del free["epochs"]
         decisive = self._context.settings | vars(self._training) | free
         inputs = [

@@ -27,6 +27,7 @@ from wenlei.workflows.speed import texts_per_second
 log = logging.getLogger(__name__)
 
 _COST = 5.0  # soft labels have little noise, so they bear a closer fit
+_ENOUGH_UNLABELLED = 300  # for a tenth of them to calibrate the student
 _TIMED_CHARACTERS = {"teacher": 10_000, "student": 200_000}
 
 
@@ -112,10 +113,12 @@ def distill(
         targets = csr_array(vstack([targets, soft[known]]))
         splits = [Split(np.r_[train, real_count : len(rows)], held) for train, held in splits]
 
-    weights, even = np.ones(len(rows), np.float32), np.ones(len(names), np.float32)
+    if splits and not multilabel:
+        targets = _made_whole(targets, splits[0].held)
+    weights = np.ones(len(rows), np.float32)
     task = Task(Batch(rows), targets, weights, np.arange(len(rows)), splits, meanings, multilabel)
     method, calibration, held, scores = fit_calibrated(
-        Fast, student.settings, task, context, even, trained.calibration.at_least_one
+        Fast, student.settings, task, context, trained.calibration.at_least_one
     )
     student.adopt(Trained(method, trained.classes, calibration, trained.commonest, trained.columns))
 
@@ -156,11 +159,18 @@ def _fresh(had: list[str], texts: list[str]) -> Indices:
 
 
 def _hold_out(texts: list[str], targets: csr_array, labelled: int, seed: int) -> list[Split]:
-    """Some of the unlabelled texts, which follow the labelled ones; or of those, if there are no others."""
-    first = labelled if len(texts) > labelled else 0
+    """Some of the unlabelled texts, which follow the labelled ones; or of all, if they are few."""
+    first = labelled if len(texts) - labelled >= _ENOUGH_UNLABELLED else 0
     prints = fingerprints(texts[first:])
     splits = fold_splits(prints, np.zeros(len(prints), np.intp), targets.shape[1], seed, single=True)
     return [Split(np.r_[:first, train + first], held + first) for train, held in splits]
+
+
+def _made_whole(targets: csr_array, rows: Indices) -> csr_array:
+    """Calibration needs probabilities that sum to 1, so `rows` get their dropped tails back, evenly."""
+    missing = np.zeros((targets.shape[0], 1), np.float32)
+    missing[rows, 0] = np.maximum(1 - targets[rows].sum(axis=1), 0) / targets.shape[1]
+    return csr_array(targets + csr_array(missing) @ csr_array(np.ones((1, targets.shape[1]), np.float32)))
 
 
 def _spread_sample(batch: Batch, characters: int) -> Batch:

@@ -58,13 +58,8 @@ class Teacher:
         rows = []
         for _, chunk in self._trained.chunks(batch):
             probabilities, known = self._trained.probabilities(chunk, self._threads)
-            is_single = not self._trained.calibration.multilabel
-            least = np.minimum(
-                _LEAST_PROBABILITY, probabilities.max(axis=1, keepdims=True) if is_single else 1
-            )
+            least = np.minimum(_LEAST_PROBABILITY, probabilities.max(axis=1, keepdims=True))
             probabilities[(probabilities < least) | ~known[:, None]] = 0
-            if is_single:
-                probabilities /= np.maximum(probabilities.sum(axis=1, keepdims=True), 1e-9)
             rows.append(csr_array(np.column_stack([probabilities, known]), dtype=np.float32))
         return csr_array(vstack(rows))
 
