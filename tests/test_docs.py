@@ -9,11 +9,11 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/guide.md", "docs/networks.md"])
+@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/guide.md", "docs/networks.md", "docs/accurate.md"])
 def test_examples_run(page, examples, python, tmp_path):
     shutil.copytree(examples, tmp_path / "examples")
     text = (examples.parent / page).read_text(encoding="utf-8")
-    commands = re.findall(r"^wenlei .*", text, re.MULTILINE)
+    commands = re.findall(r"^wenlei (?!.* MODEL ).*", text, re.MULTILINE)
     assert commands
     for command in commands:
         arguments = [sys.executable, "-m", *shlex.split(command, comments=True)]
