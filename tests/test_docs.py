@@ -9,7 +9,9 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/guide.md", "docs/networks.md", "docs/accurate.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "README.zh.md", "docs/guide.md", "docs/networks.md", "docs/accurate.md"]
+)
 def test_examples_run(page, examples, python, tmp_path):
     shutil.copytree(examples, tmp_path / "examples")
     text = (examples.parent / page).read_text(encoding="utf-8")

@@ -70,12 +70,16 @@ def test_a_hundred_rows_open_no_exit():
 @pytest.mark.parametrize(
     ("given", "expected"),
     [
-        (("auto", None, 2000, 20, True), ("head", 2000)),
-        (("auto", None, 1_000_000, 20, False), ("head", MAX_SUPPORT)),
-        (("auto", None, 3000, 130, True), ("head", 2307)),
-        (("head", None, 3000, 130, True), ("head", 3000)),
-        (("all", None, 1_000_000, 20, True), ("all", 1_000_000)),
-        (("top", 500, 1_000_000, 20, True), ("top", 500)),
+        (("auto", None, 2000, 5, 20, True), Plan("head", 2000)),
+        (("auto", None, 6000, 5, 20, True), Plan("top", 6000)),
+        (("auto", None, 6000, 5, 40, True), Plan("top", 6000, epochs=1)),
+        (("auto", None, 6000, 150, 20, True), Plan("head", 6000)),
+        (("auto", None, 6000, 5, 20, False), Plan("head", 6000)),
+        (("auto", None, 1_000_000, 5, 20, True), Plan("head", MAX_SUPPORT)),
+        (("auto", None, 3000, 5, 130, True), Plan("head", 2307)),
+        (("head", None, 3000, 5, 130, True), Plan("head", 3000)),
+        (("all", None, 1_000_000, 5, 20, True), Plan("all", 1_000_000)),
+        (("top", 500, 1_000_000, 5, 20, True), Plan("top", 500)),
     ],
 )
 def test_the_plan_follows_from_the_size_of_the_data(given, expected):

@@ -12,9 +12,10 @@ from wenlei.evaluation.task import Task
 
 MAX_SUPPORT = 10_000  # rows of a kernel head, whose work grows with their cube
 _SUPPORT_WHEN_TUNED = 5000
-_FROZEN_TOKENS = 300_000  # three minutes on two old cores
-_TOP_TOKENS = 120_000
-_LEAST_TOP_ROWS = 4000
+# Frozen, that is three minutes on two old cores. Tuning the upper layers on them once is about eight.
+_AUTO_TOKENS = 300_000
+# With fewer rows, tuning gains little over a head, and leaves too few held out to open the exits.
+_LEAST_TOP_ROWS, _LEAST_TOP_PER_CLASS = 4000, 100
 _MOST_HELD = 3000
 _RANDOM_SHARE = 1 / 3  # of a sample of rows; the others are those that the first model doubts most
 _LEAST_PER_CLASS = 3
@@ -23,6 +24,7 @@ _LEAST_PER_CLASS = 3
 class Plan(NamedTuple):
     tune: str
     rows: int  # the most that the encoder learns from
+    epochs: int | None = None  # if the usual number would take too long
 
     @property
     def read(self) -> int:
@@ -42,12 +44,16 @@ class Sample(NamedTuple):
         return np.concatenate([self.support[:0], *(split.held for split in self.splits)])
 
 
-def make_plan(tune: str, max_rows: int | None, rows: int, length: float, can_split: bool) -> Plan:
+def make_plan(
+    tune: str, max_rows: int | None, rows: int, classes: int, length: float, can_split: bool
+) -> Plan:
+    """`length` is a text's in tokens, on average."""
     rows = min(rows, max_rows or rows)
     if tune == "auto":
-        tune = "top" if can_split and _LEAST_TOP_ROWS <= rows <= _TOP_TOKENS / length else "head"
-        if max_rows is None:
-            rows = min(rows, int(_FROZEN_TOKENS / length))
+        affordable = int(_AUTO_TOKENS / length)
+        if can_split and max(_LEAST_TOP_ROWS, _LEAST_TOP_PER_CLASS * classes) <= rows <= affordable:
+            return Plan("top", rows, 1 if rows > affordable / 2 else None)
+        tune, rows = "head", rows if max_rows else min(rows, affordable)
     return Plan(tune, min(rows, MAX_SUPPORT) if tune == "head" else rows)
 
 

@@ -80,9 +80,17 @@ class _Trainer:
             encoder, self._reader, texts or NEUTRAL_TEXTS, settings.training(len(texts)), context
         )
         self._plan = make_plan(
-            settings.tune, settings.max_rows, len(texts), self._tuner.length, encoder.stages > 1
+            settings.tune,
+            settings.max_rows,
+            len(texts),
+            len(task.label_names),
+            self._tuner.length,
+            encoder.stages > 1,
         )
         self._first_tuned = 0 if self._plan.tune == "all" else encoder.stages - 1
+        self._training = replace(settings, epochs=settings.epochs or self._plan.epochs).training(
+            self._plan.rows, self._first_tuned > 0
+        )
 
     def train(self) -> Result:
         task, settings = self._task, self._settings
@@ -99,7 +107,7 @@ class _Trainer:
                 self._first_tuned,
                 self._reader,
                 replace(self._distinct, splits=[Split(sample.tuned, sample.held)]),
-                settings.training(len(sample.tuned), self._first_tuned > 0),
+                self._training,
             )
         places = np.zeros(len(task.batch), np.intp)  # in `task.held`
         places[task.held] = np.arange(len(task.held))
@@ -194,7 +202,7 @@ class _Trainer:
         if plan.tune != "head":
             share = 1 - cuts[self._first_tuned] / cuts[-1]
             frozen += plan.rows * (1 - share)
-            trained = plan.rows * share * settings.training(plan.rows).epochs
+            trained = plan.rows * share * self._training.epochs
         if self._names and not settings.prompt:
             frozen += len(PROMPTS) * min(_PROMPT_TRIAL_TOKENS / self._tuner.length, plan.rows)
         sampled = f", from {plan.rows:,} of the rows," if plan.rows < len(self._distinct.rows) else ""
