@@ -35,6 +35,7 @@ def test_train_predict_and_distill(run, files, tiny_encoder):
 
     taught = run("distill", "model", "texts.txt", "-o", "student", "--labelled", "rows.csv", "--json")
     assert json.loads(taught.out).items() >= {"unlabelled": 200, "labelled": 300, "agreement": 1.0}.items()
+    assert "500 texts are few" in taught.err
     assert not Path("student.training").exists()
     assert wenlei.load("student").trained_on.text == ("内容",)
     assert "Agreement with the teacher" in run("distill", "topics", "rows.csv", "-o", "student").out

@@ -48,10 +48,8 @@ class Tuner:
     ) -> None:
         """`texts` are like those to come. Of `training`, only where and how to compute counts here."""
         self.encoder, self._threads, self._context = encoder, training.threads, context
-        self._typical, self._max_length = (
-            reader.read(texts[:: 1 + len(texts) // _TYPICAL_TEXTS]),
-            reader.max_length,
-        )
+        self._typical = reader.read(texts[:: 1 + len(texts) // _TYPICAL_TEXTS])
+        self._max_length = reader.max_length
         self._device = choose_device(training.device)
         if training.device == "auto" and self._device.type != "cpu" and "LOCAL_RANK" in os.environ:
             self._device = PartialState().device

@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _COST = 5.0  # soft labels have little noise, so they bear a closer fit
 _ENOUGH_UNLABELLED = 300  # for a tenth of them to calibrate the student
+_FEW_TEXTS = 2000
 _TIMED_CHARACTERS = {"teacher": 10_000, "student": 200_000}
 
 
@@ -101,6 +102,12 @@ def distill(
     targets, real_count = csr_array(vstack([targets, soft[known]])), len(rows)
     if not rows:
         raise WenleiError("The teacher knows nothing in these texts. Check that the right column holds them.")
+    if len(rows) < _FEW_TEXTS:
+        log.warning(
+            "A student knows only the words that it sees, and %s texts are few. Give thousands%s.",
+            f"{len(rows):,}",
+            "" if labelled_count else ", and the teacher's training rows as the labelled ones",
+        )
     splits = _hold_out(rows, targets, labelled_count, seed)
 
     # A teacher that reads other columns could not label a text without them.
