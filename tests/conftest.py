@@ -101,7 +101,7 @@ def tiny_encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def classifier(tiny_encoder):
-    """`wenlei.Classifier`, with the tiny encoder in place of a download."""
+    """`wenlei.Classifier`, with the tiny encoder in place of a download, and a hasty generator."""
 
     def make(method, **settings):
         if "encoder" in wenlei.Classifier(method).get_params():
@@ -111,6 +111,8 @@ def classifier(tiny_encoder):
                 "epochs": 8,
                 "batch_size": 16,
             } | settings
+        if method == "rareword":
+            settings = {"generator_steps": 5} | settings
         return wenlei.Classifier(method, **settings)
 
     return make

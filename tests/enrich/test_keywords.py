@@ -5,9 +5,10 @@ import networkx
 import numpy as np
 import pytest
 
-from wenlei.enrich.keywords import KeywordFinder, listed_keywords, written
+from wenlei.enrich.keywords import KeywordFinder, listed_keywords
 from wenlei.enrich.textrank import textrank
 from wenlei.text.normalise import build_table
+from wenlei.text.segment import closed_up
 from wenlei.text.stopwords import stop_words
 
 FINDER = KeywordFinder(top=5, window=5, damping=0.85, tags=("n", "v"), stop=stop_words(), phrases=True)
@@ -57,7 +58,7 @@ def test_a_columns_keywords():
 
 
 def test_only_chinese_is_written_without_spaces():
-    assert written("足球 冠军 nba cup") == "足球冠军nba cup"
+    assert closed_up("足球 冠军 nba cup") == "足球冠军nba cup"
 
 
 def test_state_round_trip():

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
@@ -22,12 +21,12 @@ from wenlei.evaluation.splits import Split, dev_split, first_occurrences, fold_s
 from wenlei.evaluation.task import Context, Task
 from wenlei.methods.base import Method
 from wenlei.methods.settings import Settings
+from wenlei.text.segment import CHINESE
 from wenlei.text.tokens import fingerprints
 
 log = logging.getLogger(__name__)
 
 MAX_CLASSES = 10_000
-_CHINESE = re.compile("[\u3400-\u9fff]")
 
 
 def train(
@@ -207,4 +206,4 @@ def label_names(settings: Settings, names: list[str]) -> list[str]:
     given = {str(label): name for label, name in _given_names(setting).items()}
     if setting is not None and given.keys().isdisjoint(names):
         raise WenleiError(f"label_names has none of the labels, which are {listed(names)}.")
-    return [given.get(name, name if _CHINESE.search(name) else "") for name in names]
+    return [given.get(name, name if CHINESE.search(name) else "") for name in names]

@@ -14,13 +14,14 @@ from wenlei.cli.compare import compare
 from wenlei.cli.distill import distill
 from wenlei.cli.evaluate import evaluate
 from wenlei.cli.explain import explain
+from wenlei.cli.generate import generate
 from wenlei.cli.methods import methods
 from wenlei.cli.predict import predict
 from wenlei.cli.terminal import NoticeHandler, notice
 from wenlei.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, explain, compare, distill, methods):
+for command in (train, predict, evaluate, explain, compare, distill, generate, methods):
     app.command(no_args_is_help=command is not methods)(command)
 
 

@@ -13,8 +13,7 @@ from torch import Tensor, nn
 
 from wenlei.arrays import Array
 from wenlei.encoder.reader import Frame, Reader, plain_tokenizer
-from wenlei.errors import WenleiError
-from wenlei.files import local_path
+from wenlei.nn.hub import load_config, load_tokenizer, load_weights, loading
 
 _STAGES = 3
 PROMPT_ROOM = 50  # tokens
@@ -138,51 +137,12 @@ def _input_of(module: nn.Module, run: Callable[[], Any]) -> Tensor:
 
 def load_pretrained(source: str | os.PathLike[str], fill_blanks: bool = False) -> Pretrained:
     """From a folder or the hub, in evaluation mode; with its language-model head, if it has one to spare."""
-    folder = local_path(source)
-    name = str(folder) if folder.exists() else os.fspath(source)
-    options: dict[str, Any] = {"trust_remote_code": False}
-    try:
-        with _quietly(), torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(0)  # for weights that the files lack, such as a pooler's
-            config = transformers.AutoConfig.from_pretrained(name, **options)
-            if config.is_encoder_decoder:
-                raise ValueError("it has a decoder too")
-            tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
-            if len(tokenizer) <= len(tokenizer.all_special_ids) or not tokenizer.is_fast:
-                raise ValueError("it has no tokenizer.json or vocab.txt")
-            fill_blanks &= type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
-            kind = transformers.AutoModelForMaskedLM if fill_blanks else transformers.AutoModel
-            model, found = kind.from_pretrained(
-                name, dtype=torch.float32, attn_implementation="eager", output_loading_info=True, **options
-            )
-        if len(found["missing_keys"]) > len(model.state_dict()) / 3:
-            # More than a head or a pooler, and Transformers has filled them with random numbers.
-            raise ValueError("its weights do not fit its config.json")
-        has_head = fill_blanks and not found["missing_keys"] and tokenizer.mask_token_id is not None
-        return Pretrained(model.eval(), tokenizer, has_head)
-    except Exception as error:  # the hub's transports and the weights' formats share no narrower base class
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        remedy = (
-            "Give a folder with config.json, the weights and the tokenizer, as save_pretrained writes it."
-            if folder.exists()
-            else "There is no such folder. If the name is right and the download failed, set HF_ENDPOINT to "
-            "a mirror, such as https://hf-mirror.com, or download the encoder yourself and give its folder."
-        )
-        raise WenleiError(f"Cannot load the encoder '{source}': {reason}. {remedy}") from error
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """Transformers reports every weight that a task does not use."""
-    reports = transformers.utils.logging
-    level, hook = reports.get_verbosity(), reports.set_tqdm_hook(_without_bar)
-    reports.set_verbosity_error()
-    try:
-        yield
-    finally:
-        reports.set_verbosity(level)
-        reports.set_tqdm_hook(hook)
-
-
-def _without_bar(make: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    return make(*arguments, **options | {"disable": True})
+    with loading(source, "encoder") as name:
+        config = load_config(name)
+        if config.is_encoder_decoder:
+            raise ValueError("it has a decoder too")
+        tokenizer = load_tokenizer(name)
+        fill_blanks &= type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
+        kind = transformers.AutoModelForMaskedLM if fill_blanks else transformers.AutoModel
+        model, is_whole = load_weights(kind, name)
+        return Pretrained(model, tokenizer, fill_blanks and is_whole and tokenizer.mask_token_id is not None)

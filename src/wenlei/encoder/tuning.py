@@ -1,6 +1,5 @@
 """An encoder in training: run frozen, tuned on the shared trainer, and exported."""
 
-import os
 import shutil
 import tempfile
 import time
@@ -10,7 +9,6 @@ from typing import IO, NamedTuple
 
 import numpy as np
 import torch
-from accelerate import PartialState
 from torch import Tensor, nn
 
 from wenlei.arrays import Array
@@ -24,7 +22,7 @@ from wenlei.errors import WenleiError
 from wenlei.evaluation.splits import Split
 from wenlei.evaluation.task import Context, Task
 from wenlei.nn.learner import Training
-from wenlei.nn.network import Network, choose_device, using_threads
+from wenlei.nn.network import Network, training_device, using_threads
 from wenlei.nn.trainer import train_network
 from wenlei.text.vocabulary import Ragged
 
@@ -50,9 +48,7 @@ class Tuner:
         self.encoder, self._threads, self._context = encoder, training.threads, context
         self._typical = reader.read(texts[:: 1 + len(texts) // _TYPICAL_TEXTS])
         self._max_length = reader.max_length
-        self._device = choose_device(training.device)
-        if training.device == "auto" and self._device.type != "cpu" and "LOCAL_RANK" in os.environ:
-            self._device = PartialState().device
+        self._device = training_device(training.device)
         self._bf16 = training.in_bf16(self._device, large=True)
         self._graphs: list[Graph] = []
 
@@ -120,7 +116,7 @@ class Tuner:
         size = 1024 if device.type == "cpu" else 4096
         matrix, times = torch.ones(size, size, device=device), []
         with using_threads(self._threads), torch.autocast(device.type, torch.bfloat16, bf16):
-            for _ in range(4):
+            for _ in range(20):  # the best of many, so that a busy moment does not count
                 started = time.perf_counter()
                 (matrix @ matrix)[0, 0].item()
                 times.append(time.perf_counter() - started)

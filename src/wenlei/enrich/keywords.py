@@ -16,7 +16,6 @@ from wenlei.text.segment import Documents, normalised
 from wenlei.text.stopwords import restore_stop_words, stop_words_state
 
 _LISTED = re.compile(r"[^ ,;、|，；]+")
-_SPACE_BESIDE_CHINESE = re.compile(" (?=[\u3400-\u9fff])|(?<=[\u3400-\u9fff]) ")
 
 
 @dataclass(frozen=True)
@@ -87,10 +86,6 @@ class KeywordFinder:
 def listed_keywords(cells: list[str], table: Array) -> Documents:
     """The keywords in a column's cells, between commas, semicolons, bars or spaces."""
     return list(map(_LISTED.findall, normalised(cells, table)))
-
-
-def written(phrase: str) -> str:
-    return _SPACE_BESIDE_CHINESE.sub("", phrase)
 
 
 def _tag(texts: list[str]) -> tuple[Array, Array, list[tuple[str, str]]]:

@@ -45,6 +45,13 @@ def train_glove(documents: Documents, *, size: int, seed: int) -> Vectors:
 TRAINERS = {"word2vec": train_word2vec, "glove": train_glove}
 
 
+def vectors_from(source: str | os.PathLike[str], documents: Documents, *, size: int, seed: int) -> Vectors:
+    """The sources word2vec and glove train `size` dimensions on `documents`. Any other source is read."""
+    return (
+        TRAINERS[str(source)](documents, size=size, seed=seed) if source in TRAINERS else load_vectors(source)
+    )
+
+
 def word_matrix(
     source: str | os.PathLike[str],
     documents: Documents,
@@ -54,17 +61,9 @@ def word_matrix(
     size: int,
     seed: int,
 ) -> tuple[Floats, Marks]:
-    """A row for each of the normalised `words`, and which were found. The others' rows are 0.
-
-    "word2vec" and "glove" train `size` dimensions on `documents`. Any other source is read, and has its own.
-    """
-    is_trained = isinstance(source, str) and source in TRAINERS
-    if is_trained:
-        vectors = TRAINERS[str(source)](documents, size=size, seed=seed)
-        spellings = vectors.words
-    else:
-        vectors = load_vectors(source)
-        spellings = normalised(vectors.words, table)
+    """A row for each of the normalised `words`, and which were found. The others' rows are 0."""
+    is_trained, vectors = source in TRAINERS, vectors_from(source, documents, size=size, seed=seed)
+    spellings = normalised(vectors.words, table)
     # Backwards, so that the commonest of several spellings of a word wins.
     row_of = dict(zip(spellings[::-1], vectors.rows[::-1].tolist(), strict=True))
     rows = np.array([row_of.get(word, -1) for word in words], np.intp)

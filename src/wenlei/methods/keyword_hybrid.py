@@ -14,7 +14,7 @@ import numpy as np
 from wenlei.arrays import Array, Floats
 from wenlei.data.batch import Batch
 from wenlei.enrich.keyword_terms import KeywordVectors
-from wenlei.enrich.keywords import KeywordFinder, listed_keywords, written
+from wenlei.enrich.keywords import KeywordFinder, listed_keywords
 from wenlei.errors import WenleiError
 from wenlei.evaluation.task import Context, Task
 from wenlei.knowledge.learn_vectors import word_matrix
@@ -27,7 +27,7 @@ from wenlei.methods.settings import (
 from wenlei.nn.fusion import Fusion, best_alpha
 from wenlei.store.state import State
 from wenlei.text.normalise import build_table, restore_table, table_state
-from wenlei.text.segment import Documents
+from wenlei.text.segment import Documents, closed_up
 from wenlei.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -125,7 +125,7 @@ class KeywordHybrid(Method):
     def knowledge(self, batch: Batch, classes: list[str]) -> dict[str, list[str]]:
         if not self._fasttext:
             return {}
-        return {"keywords": list(dict.fromkeys(map(written, self._reader.keywords(batch)[0])))}
+        return {"keywords": list(dict.fromkeys(map(closed_up, self._reader.keywords(batch)[0])))}
 
     def curves(self) -> Curves:
         return self._curves

@@ -35,6 +35,11 @@ def read_tokens(texts: list[str], table: Array, unit: Unit, max_length: int) -> 
     return [tokens[:max_length] for tokens in segment(heads, table, unit)]
 
 
+def report_cut_texts(documents: Documents, max_length: int) -> None:
+    if cut := sum(len(tokens) == max_length for tokens in documents):
+        log.info("%s texts reach max_length: only their first %d tokens are read.", f"{cut:,}", max_length)
+
+
 def learn_tokens(
     documents: Documents, table: Array, settings: NetworkSettings, context: Context
 ) -> tuple[Vocabulary, Callable[[], Embedding]]:
@@ -42,10 +47,7 @@ def learn_tokens(
     from wenlei.knowledge.learn_vectors import word_matrix
     from wenlei.nn.layers import Embedding
 
-    if cut := sum(len(tokens) == settings.max_length for tokens in documents):
-        log.info(
-            "%s texts reach max_length: only their first %d tokens are read.", f"{cut:,}", settings.max_length
-        )
+    report_cut_texts(documents, settings.max_length)
     vocabulary = Vocabulary.learn(documents, settings.min_count, MAX_WORDS)
     vectors, size = None, settings.embedding_size
     if settings.vectors is not None and settings.vectors != "none":

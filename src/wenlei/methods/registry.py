@@ -13,6 +13,7 @@ METHODS = {
     "bayes": "bayes.Bayes",
     "svm": "svm.Svm",
     "knn": "knn.Knn",
+    "rareword": "rareword.Rareword",
     "topic-bigru": "topic_bigru.TopicBigru",
     "keyword-hybrid": "keyword_hybrid.KeywordHybrid",
     "bilstm-cnn": "bilstm_cnn.BilstmCnn",

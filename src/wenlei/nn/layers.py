@@ -61,12 +61,15 @@ class Embedding(nn.Embedding):
         self.weight.requires_grad_(not frozen)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return super().forward(self._dropped(tokens))
+        return self.vectors(self._dropped(tokens))
+
+    def vectors(self, tokens: Tensor) -> Tensor:
+        return super().forward(tokens)
 
     def distinct(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         """The vectors of the distinct tokens, and each token's row among them."""
         numbers, rows = self._dropped(tokens).unique(return_inverse=True)
-        return super().forward(numbers), rows
+        return self.vectors(numbers), rows
 
     def _dropped(self, tokens: Tensor) -> Tensor:
         if not (self.training and self.token_dropout):

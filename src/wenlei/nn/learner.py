@@ -108,12 +108,16 @@ class Learner:
 
     def _pace(self) -> float:
         if self._training.falling_rate:
-            done = self._steps / (self._last_step + 1)
-            return min(done / _RISING_SHARE, (1 - done) / (1 - _RISING_SHARE))
+            return rise_and_fall(self._steps / (self._last_step + 1))
         return min(1, self._steps / _WARM_UP_STEPS)
 
     def _parts(self) -> list[nn.Module | torch.optim.Optimizer]:
         return [self.network, self.average, *self._optimisers]
+
+
+def rise_and_fall(done: float) -> float:
+    """The share of the full rate, when that share of the steps is done."""
+    return min(done / _RISING_SHARE, (1 - done) / (1 - _RISING_SHARE))
 
 
 def _optimisers(

@@ -1,5 +1,6 @@
 """What the trainer asks of a network, and running and storing a trained one."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -32,6 +33,7 @@ class Network(nn.Module):
 
 
 AnyNetwork = TypeVar("AnyNetwork", bound=Network)
+AnyModule = TypeVar("AnyModule", bound=nn.Module)
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -43,6 +45,16 @@ def choose_device(name: str = "auto") -> torch.device:
         raise WenleiError(
             f"Cannot use the device {name!r} here. Leave the setting out, or give cpu."
         ) from error
+
+
+def training_device(name: str) -> torch.device:
+    """Under `accelerate launch`, each process has a GPU of its own."""
+    device = choose_device(name)
+    if name == "auto" and device.type != "cpu" and "LOCAL_RANK" in os.environ:
+        from accelerate import PartialState
+
+        return torch.device(PartialState().device)
+    return device
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -77,11 +89,11 @@ def network_scores(
     return scores
 
 
-def network_state(network: Network) -> State:
+def network_state(network: nn.Module) -> State:
     return {name: tensor.cpu().numpy().ravel() for name, tensor in network.state_dict().items()}
 
 
-def restore_network(build: Callable[[], AnyNetwork], state: State) -> AnyNetwork:
+def restore_network(build: Callable[[], AnyModule], state: State) -> AnyModule:
     with torch.random.fork_rng(devices=[]):  # the caller's random numbers are not ours to use up
         network = build()
     for name, tensor in network.state_dict().items():

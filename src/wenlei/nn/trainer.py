@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 import torch
 from accelerate import Accelerator
-from accelerate.utils import broadcast_object_list
+from accelerate.utils import DistributedDataParallelKwargs, broadcast_object_list
 
 from wenlei.arrays import Floats, Indices
 from wenlei.errors import WenleiError
@@ -23,6 +23,7 @@ from wenlei.text.vocabulary import Ragged
 
 log = logging.getLogger(__name__)
 
+_FIXED_BUFFERS = DistributedDataParallelKwargs(broadcast_buffers=False)
 _STEPS_PER_REPORT = 8
 _STEPS_PER_CHECKPOINT = 200  # within an epoch of a large network
 _LEAST_PATIENCE = 100  # steps: a small corpus's epoch is too short to judge by
@@ -40,7 +41,7 @@ def train_network(
     """Train on `task.split`. Under `accelerate launch`, each process takes its share of every batch."""
     # Accelerate keeps its first choice for the life of the process, so only a launch may pin it to the CPU.
     on_cpu = choose_device(training.device if "LOCAL_RANK" in os.environ else "auto").type == "cpu"
-    accelerator = Accelerator(cpu=on_cpu, device_placement=False)
+    accelerator = Accelerator(cpu=on_cpu, device_placement=False, kwargs_handlers=[_FIXED_BUFFERS])
     device = accelerator.device if training.device == "auto" else choose_device(training.device)
     if accelerator.num_processes > 1:
         log.info("Sharing each batch among %d processes.", accelerator.num_processes)

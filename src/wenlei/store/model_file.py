@@ -69,11 +69,22 @@ def state_digest(state: State) -> bytes:
     return digest.digest()
 
 
+def is_model(path: Path) -> bool:
+    return _opening(path) == _MAGIC
+
+
 def would_destroy(path: Path) -> bool:
     """Whether `path` holds something other than a model."""
-    with suppress(OSError), local_path(path).open("rb") as file:
-        return file.read(len(_MAGIC)) not in (_MAGIC, b"")
-    return False
+    return _opening(path) not in (_MAGIC, b"")
+
+
+def _opening(path: Path) -> bytes:
+    """Empty for a pipe, which would lose what was read."""
+    with suppress(OSError):
+        if local_path(path).is_file():
+            with local_path(path).open("rb") as file:
+                return file.read(len(_MAGIC))
+    return b""
 
 
 def _checked_body(path: str | os.PathLike[str]) -> bytes:

@@ -14,6 +14,9 @@ from wenlei.text.packing import map_packed
 Unit = Literal["character", "word"]
 Documents = list[list[str]]
 
+CHINESE = re.compile("[\u3400-\u9fff]")
+
+_SPACE_BESIDE_CHINESE = re.compile(f" (?={CHINESE.pattern})|(?<={CHINESE.pattern}) ")
 # A run of Latin letters and digits is one "character", so that tokenised and English texts work.
 _CHARACTER = re.compile("[0-9a-z\u00e0-\u024f]+|[^ ]")
 
@@ -37,6 +40,11 @@ def segment(texts: list[str], table: Array, unit: Unit) -> Documents:
     import rjieba
 
     return [" ".join(rjieba.cut(text)).split() for text in normalised(texts, table)]
+
+
+def closed_up(text: str) -> str:
+    """Without the spaces beside Chinese characters."""
+    return _SPACE_BESIDE_CHINESE.sub("", text)
 
 
 def word_spans(text: str, table: Array) -> list[tuple[int, int]]:

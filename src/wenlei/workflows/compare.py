@@ -15,6 +15,7 @@ from wenlei.errors import WenleiError
 from wenlei.evaluation.task import Progress
 from wenlei.files import local_path
 from wenlei.methods.settings import whole_number
+from wenlei.sharing import sharing
 from wenlei.workflows.comparison.dataset import Source, read_dataset
 from wenlei.workflows.comparison.entries import Sweep, make_entries
 from wenlei.workflows.comparison.results import Comparison, Result
@@ -65,7 +66,8 @@ def compare(
     splits = shared_splits(dataset, groups, folds)
 
     runner = Runner(dataset, splits, seeds, RunStore(local_path(runs)), progress)
-    results = [runner.result(entry) for entry in entries]
+    with sharing():
+        results = [runner.result(entry) for entry in entries]
     log.info("Reused %d of %d runs from %s.", runner.reused, len(entries) * seeds * len(splits), runs)
 
     held = np.concatenate([split.held for split in splits])

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from wenlei.classifier.estimator import Classifier
 from wenlei.data.batch import Batch
 from wenlei.evaluation.task import Progress
+from wenlei.sharing import saved_seconds
 from wenlei.workflows.speed import texts_per_second
 
 _TIMED_TEXTS = 10_000
@@ -41,9 +42,10 @@ class Outcome:
 def run(model: Classifier, material: Material, checkpoint: Path, progress: Progress) -> Outcome:
     _warm_up(model.method, model.get_params().get("encoder"))
     resumed = any(path.is_file() for path in checkpoint.rglob("*"))
-    started = time.perf_counter()
+    # A stage that an earlier run computed is charged to this one too.
+    started = time.perf_counter() + saved_seconds()
     model.fit(material.train.as_records(), material.labels, progress=progress, checkpoint=checkpoint)
-    seconds = time.perf_counter() - started
+    seconds = time.perf_counter() + saved_seconds() - started
 
     progress("Testing", 0, 1)
     column = {label: at for at, label in enumerate(material.classes)}

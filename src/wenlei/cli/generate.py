@@ -1,0 +1,65 @@
+"""`wenlei generate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import wenlei
+from wenlei.cli import options
+from wenlei.cli.terminal import notice, plain, progress_bar
+
+
+def generate(
+    source: Annotated[
+        str,
+        typer.Argument(metavar="MODEL|DATA", help="A rareword model with its generator, or labelled texts."),
+    ],
+    words: Annotated[list[str], typer.Argument(metavar="WORD...", help="The words to write about.")],
+    wanted: Annotated[
+        str | None, typer.Option("--class", metavar="LABEL", help="The class to write for.")
+    ] = None,
+    other: Annotated[str, typer.Option(metavar="WORD", help="Another word to take up.")] = "",
+    count: Annotated[int, typer.Option("-n", min=1, metavar="N", help="Sentences for each word.")] = 5,
+    strength: Annotated[
+        float | None, typer.Option(metavar="X", help="Above 0, the class counts for more.")
+    ] = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = None,
+    text: options.TextColumns = None,
+    label: options.LabelColumn = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Show the sentences that `rareword` generates for a word and a class. From DATA, it trains first."""
+    from wenlei.methods.settings import suggestion
+    from wenlei.store.model_file import is_model
+    from wenlei.workflows.generate import generate as sentences_for
+
+    if is_model(Path(source)):
+        if assignments:
+            raise wenlei.WenleiError("--set goes with DATA. A model is already trained.")
+        model = wenlei.load(source)
+    else:
+        only_generator = {
+            "keep_generator": True,
+            "vectors": "none",
+            "sentences": 0,
+            "transfer": False,
+            "epochs": 1,
+        }
+        model = wenlei.Classifier(
+            "rareword", **only_generator | options.parse_settings(assignments or [], seed)
+        )
+        corpus = wenlei.read(source, text=text, label=label, sheet=sheet, labelled=True)
+        notice(corpus.describe())
+        if wanted is not None and wanted not in corpus.classes():
+            raise wenlei.WenleiError(
+                f"No row has the label {wanted!r}. {suggestion(wanted, sorted(corpus.classes()))}"
+            )
+        with progress_bar() as progress:
+            model.fit(corpus, progress=progress)
+    for word in words:
+        for sentence in sentences_for(
+            model, word, wanted, other=other, count=count, strength=strength, seed=seed or 0
+        ):
+            print(f"{plain(word)}\t{plain(sentence)}")

@@ -1,0 +1,1 @@
+"""Sentences for rare words, from a GPT-2 that CoCon steers."""

@@ -1,0 +1,80 @@
+"""A trained generator: from a word and some contents to a sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from wenlei.encoder.reader import plain_tokenizer
+from wenlei.enrich.generation.language import LONGEST_TEXT, LONGEST_WORD, Alphabet, padded
+from wenlei.enrich.generation.requests import Request
+from wenlei.evaluation.task import Progress
+from wenlei.nn.cocon import CoCon
+from wenlei.nn.gpt2 import Gpt2, Prefix, Shape
+from wenlei.nn.network import network_state, restore_network
+from wenlei.store.state import State, require
+
+_BATCH = 256
+
+
+class Generator(NamedTuple):
+    model: CoCon
+    alphabet: Alphabet
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.language.wte.weight.device
+
+    def prompts(self, requests: Sequence[Request]) -> list[list[int]]:
+        words = self.alphabet.encode([each.word for each in requests], LONGEST_WORD)
+        return [[self.alphabet.opening, *word] for word in words]
+
+    def contents(self, requests: Sequence[Request], strength: float = 0.0) -> Prefix | None:
+        columns = [each.topic for each in requests], [each.other for each in requests]
+        rows: list[Tensor] = [
+            padded(self.alphabet.encode(column, LONGEST_WORD), self.device)
+            for column in columns
+            if any(column)
+        ]
+        return self.model.contents(rows, strength)
+
+    @torch.inference_mode()
+    def write(
+        self, requests: Sequence[Request], strength: float, top_p: float, seed: int, progress: Progress
+    ) -> list[str]:
+        """What follows each request's word."""
+        prompts, random = self.prompts(requests), torch.Generator().manual_seed(int(seed))
+        sizes, written, done = np.array(list(map(len, prompts))), [""] * len(requests), 0
+        for size in np.unique(sizes):
+            alike = np.flatnonzero(sizes == size)
+            for batch in np.array_split(alike, -(-len(alike) // _BATCH)):
+                progress("Generating sentences", done, len(requests))
+                content = self.contents([requests[at] for at in batch], strength)
+                starts = padded([prompts[at] for at in batch], self.device)
+                sampled = self.model.sample(
+                    starts, content, LONGEST_TEXT, self.alphabet.closing, top_p, random
+                )
+                for at, tokens in zip(batch, sampled, strict=True):
+                    written[at] = self.alphabet.decode(tokens)
+                done += len(batch)
+        return written
+
+    def state(self) -> State:
+        return {
+            "shape": self.model.language.shape._asdict(),
+            "weights": network_state(self.model),
+            "tokenizer": np.frombuffer(self.alphabet.tokenizer.to_str().encode(), np.uint8),
+            "marks": [self.alphabet.opening, self.alphabet.closing],
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        shape, alphabet = (
+            Shape(**state["shape"]),
+            Alphabet(plain_tokenizer(state["tokenizer"].tobytes()), *state["marks"]),
+        )
+        require(shape.tokens * shape.width == len(state["weights"]["language.wte.weight"]), "generator")
+        require(max(alphabet.tokenizer.get_vocab_size() - 1, *state["marks"]) < shape.tokens, "generator")
+        return cls(restore_network(lambda: CoCon(Gpt2(shape)), state["weights"]), alphabet)

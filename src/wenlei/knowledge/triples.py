@@ -1,0 +1,91 @@
+"""Stream a dump of triples: TSV, K-BERT's .spo, or OwnThink's CSV."""
+
+import logging
+import os
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+
+import polars as pl
+
+from wenlei.data.readers.dialects import Separated
+from wenlei.errors import WenleiError
+from wenlei.knowledge.lines import text_lines
+
+log = logging.getLogger(__name__)
+
+COLUMNS = ("head", "relation", "tail")
+_NAMES = (
+    "head|subject|entity|source|s|h|头?[实實][体體]1?|[头頭][实實][体體]|主[语語体體]",
+    "relation|predicate|attribute|property|p|r|[属屬]性名?|[关關][系係]|[谓謂][语語词詞]",
+    "tail|object|value|target|o|t|([属屬]性)?值|尾[实實][体體]|[实實][体體]2|[宾賓][语語]|客[体體]",
+)
+_SAMPLE_LINES = 1000
+_DEEPEST_HEADER = 30
+
+
+def stream_triples(source: str | os.PathLike[str]) -> Iterator[pl.DataFrame]:
+    """Blocks with the `COLUMNS`. Big dumps all have some broken lines, which are counted and passed over."""
+    blocks = text_lines(source)
+    opening = list(islice(blocks, 2))  # a last line without a line end is a block of its own
+    first = pl.concat(opening) if opening else pl.DataFrame(schema={"line": pl.Int64, "text": pl.String})
+    dialect, header_line, positions, width = _layout(first.head(_SAMPLE_LINES), str(source))
+    whole, broken, example = 0, 0, None
+    for rows in _rows(dialect, chain([first], blocks)):
+        rows = rows.filter(pl.col("line") > header_line, pl.col("cells").list.join("").str.contains(r"\S"))
+        cells = pl.col("cells").list
+        picked = [cells.get(at, null_on_oob=True).str.strip_chars().fill_null("") for at in positions]
+        fits = ~cells.slice(width).list.join("").str.contains(r"\S")
+        rows = rows.with_columns(**dict(zip(COLUMNS, picked, strict=True)), fits=fits)
+        is_whole = pl.col("fits") & pl.all_horizontal(pl.col(COLUMNS) != "")
+        triples, others = rows.filter(is_whole), rows.filter(~is_whole)
+        example = example or next(others.select("line", "text").iter_rows(), None)
+        whole, broken = whole + triples.height, broken + others.height
+        yield triples.select(COLUMNS)
+    if not whole or broken > whole:
+        raise _not_triples(str(source))
+    if example:
+        log.warning(
+            "%s: passed over %s of %s lines that are not three cells, such as line %d: %r.",
+            *(source, f"{broken:,}", f"{whole + broken:,}", example[0], example[1][:60]),
+        )
+
+
+def _rows(dialect: Separated, blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    pending = None
+    for block in blocks:
+        cut = dialect.cut(block if pending is None else pl.concat([pending, block]), last=False)
+        pending = cut.pending
+        yield cut.rows
+    if pending is not None and pending.height:
+        yield dialect.cut(pending, last=True).rows
+
+
+def _layout(sample: pl.DataFrame, source: str) -> tuple[Separated, int, list[int], int]:
+    """How lines are cut, the header's line or 0, where the three columns are, and how many there are."""
+
+    def dialect(separator: str) -> Separated:
+        return Separated(separator, "always" if separator in ",;" else "if_evident")
+
+    def rows(separator: str) -> list[tuple[int, list[str]]]:
+        return dialect(separator).cut(sample, last=True).rows.select("line", "cells").rows()
+
+    shares = {each: sum(len(cells) >= len(COLUMNS) for _, cells in rows(each)) for each in "\t,;|，"}
+    separator = max(shares, key=shares.__getitem__)
+    if not shares[separator]:
+        raise _not_triples(source)
+    for line, cells in rows(separator)[:_DEEPEST_HEADER]:
+        found = [
+            [at for at, cell in enumerate(cells) if re.fullmatch(names, (cell or "").strip(), re.IGNORECASE)]
+            for names in _NAMES
+        ]
+        if all(found):
+            return dialect(separator), line, [positions[0] for positions in found], len(cells)
+    return dialect(separator), 0, [0, 1, 2], len(COLUMNS)
+
+
+def _not_triples(source: str) -> WenleiError:
+    return WenleiError(
+        f"{source} does not hold triples. Each line needs an entity, a relation and a value, with tabs or "
+        "commas between them. With more columns, head those three 实体, 属性 and 值."
+    )

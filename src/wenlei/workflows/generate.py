@@ -1,0 +1,46 @@
+"""Sentences for a word and a class, from a `rareword` model's generator."""
+
+from wenlei.classifier.estimator import Classifier
+from wenlei.classifier.examples import Label
+from wenlei.enrich.generation.requests import Request
+from wenlei.errors import WenleiError
+from wenlei.methods.rareword import Rareword
+from wenlei.methods.settings import number, suggestion, whole_number
+from wenlei.text.segment import normalised
+
+_COUNT, _STRENGTH = whole_number(1, 100_000), number(-20, 20)
+
+
+def generate(
+    model: Classifier,
+    word: str,
+    label: Label | None = None,
+    *,
+    other: str = "",
+    count: int = 5,
+    strength: float | None = None,
+    seed: int = 0,
+) -> list[str]:
+    """What the generator writes after `word`, in normalised characters.
+
+    Args:
+        label: The class to write for. With neither this nor `other`, there is no content to steer it.
+        other: Another word for the sentence to take up.
+        strength: Added to the contents' attention logits; by default, as in training.
+    """
+    trained = model.trained()
+    method, names = trained.method, [str(each) for each in trained.classes]
+    if not isinstance(method, Rareword) or method.generator is None:
+        raise WenleiError(
+            "This model holds no generator. Train one with the method rareword and keep_generator=true, "
+            "or give `wenlei generate` the labelled file in place of the model."
+        )
+    if label is not None and str(label) not in names:
+        raise WenleiError(f"The model has no label {label!r}. {suggestion(str(label), names)}")
+    strength = method.settings.content_strength if strength is None else strength
+    for name, value, kind in ("count", count, _COUNT), ("strength", strength, _STRENGTH):
+        if not kind.accepts(value):
+            raise WenleiError(f"{name} is {value!r}. It must be {kind.description}.")
+    word, other = normalised([word.strip(), other.strip()], method.table)
+    request = Request(word, "" if label is None else method.topics[names.index(str(label))], other)
+    return method.generator.write([request] * count, strength, method.settings.top_p, seed, lambda *_: None)
