@@ -44,12 +44,12 @@ def once(stage: str, inputs: object, compute: Callable[[], Result]) -> Result:
     results = shared.results.setdefault(stage, {})
     key = hashlib.sha256(json.dumps(inputs, default=str).encode()).digest()
     if key in results:
-        result, seconds = results[key]
+        kept, seconds = results[key]
         shared.saved_seconds += seconds
-        return cast(Result, result)
+        return cast(Result, kept)
     started = time.perf_counter() + shared.saved_seconds
     result = compute()
     # Entries go round the same seeds and folds, so dropping the oldest would leave nothing to reuse.
     if len(results) < _KEPT_PER_STAGE:
         results[key] = result, time.perf_counter() + shared.saved_seconds - started
-    return cast(Result, result)
+    return result

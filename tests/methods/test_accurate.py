@@ -174,7 +174,7 @@ def test_few_rows_use_the_names_through_a_prompt(classifier, topic_rows, caplog)
         classifier("accurate", label_names=NAMES, prompt="none").fit(*topic_rows(30))
         classifier("accurate", label_names=NAMES).fit(*topic_rows(300))
         assert "prompt" not in caplog.text
-        model = classifier("accurate", label_names=NAMES).fit(*topic_rows(30))
+        model = classifier("accurate", label_names={"fruit": "水果", "sport": "体育"}).fit(*topic_rows(30))
     assert "through the prompt" in caplog.text
     assert model.score(*topic_rows(50, seed=9)) >= 0.9
 
@@ -193,7 +193,7 @@ def test_names_alone_make_a_model(classifier, tmp_path):
         ({}, 0, "label_names must give at least two"),
         ({"label_names": NAMES, "prompt": "none"}, 0, "only a prompt"),
         ({"label_names": {"a": "水果", "b": "㐀"}}, 0, 'knows nothing in the label names "㐀"'),
-        ({"prompt": "{text}{label}"}, 9, "name for every label"),
+        ({"prompt": "{text}{label}"}, 9, "Chinese names for the labels"),
         ({"prompt": "{text}"}, 9, "once or twice"),
         ({"device": "nowhere"}, 9, "Cannot use the device"),
     ],

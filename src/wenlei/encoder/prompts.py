@@ -31,15 +31,16 @@ _MASKS = 2  # for each {label}: most Chinese words have two characters
 
 
 class Names:
-    """The labels' names as token vectors of the language-model head."""
+    """The labels' names as token vectors of the language-model head. A class without one scores 0."""
 
     def __init__(self, encoder: Pretrained, reader: Reader, names: Sequence[str]) -> None:
         self._reader, self._mask = reader, encoder.tokenizer.mask_token_id
         pieces = [[token for token in ids if token != reader.unknown] for ids in reader.pieces(list(names))]
-        if lost := [name for name, ids in zip(names, pieces, strict=True) if not ids]:
+        if lost := [name for name, ids in zip(names, pieces, strict=True) if name and not ids]:
             raise WenleiError(f"The encoder knows nothing in the label names {listed(lost)}. Give others.")
         # A longer name counts as the mean of its pairs of neighbouring tokens.
-        self._tokens = [(ids[:-1] or ids, ids[1:] or ids) for ids in pieces]
+        self._tokens = [(ids[:-1] or ids, ids[1:] or ids) for ids in pieces if ids]
+        self._named = np.array(list(map(bool, names)))
         decoder = encoder.model.get_output_embeddings()
         self._table: Floats = decoder.weight.detach().cpu().numpy().copy()
         self._leanings = 0 if decoder.bias is None else decoder.bias.detach().cpu().numpy().copy()
@@ -65,8 +66,9 @@ class Names:
         vectors = np.array([[self._table[ids].mean(axis=0) for ids in pair] for pair in self._tokens])
         lengths = np.linalg.norm(vectors, axis=2, keepdims=True)
         vectors *= lengths.mean() / lengths
-        masks, classes = pooled.blanks.shape[1], len(vectors)
-        on_blanks = np.tile(vectors.reshape(classes, -1), masks // _MASKS).T / masks
+        masks, on_names = pooled.blanks.shape[1], vectors.reshape(len(vectors), -1)
+        on_blanks = np.zeros((masks * vectors.shape[2], len(self._named)), np.float32)
+        on_blanks[:, self._named] = np.tile(on_names, masks // _MASKS).T / masks
         features = pooled.features()
         weight = np.pad(on_blanks, ((features.shape[1] - len(on_blanks), 0), (0, 0)))
         return Readout(weight, -features.mean(axis=0) @ weight)

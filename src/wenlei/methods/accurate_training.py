@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 
 # With more rows than either, a prompt only makes every text longer.
 _FEW_ROWS, _FEW_PER_CLASS = 1000, 50
+_LEAST_NAMED = 2 / 3  # of the labels: one such as IT should not cost the others their names
 _PROMPT_TRIAL_TOKENS = 4000
 _DOUBT_FOLDS = 3
 _SCORES_AT_ONCE = 4_000_000
@@ -220,14 +221,13 @@ def _wants_prompt(task: Task, settings: AccurateSettings) -> bool:
         if not len(task.rows):
             raise WenleiError("With no rows, only a prompt can tell the labels apart. Leave prompt=none out.")
         return False
-    if settings.prompt and not all(task.label_names):
-        raise WenleiError("A prompt needs a Chinese name for every label. Give them as label_names.")
+    is_named = np.mean(list(map(bool, task.label_names))) >= _LEAST_NAMED
+    if settings.prompt and not is_named:
+        raise WenleiError("A prompt needs Chinese names for the labels. Give them as label_names.")
     is_few = len(task.rows) <= min(_FEW_ROWS, _FEW_PER_CLASS * len(task.label_names))
-    if is_few and any(task.label_names) and not all(task.label_names):
-        log.warning(
-            "With so few rows the labels' names would help, if label_names gave every one in Chinese."
-        )
-    return bool(settings.prompt) or (is_few and all(task.label_names))
+    if is_few and not is_named:
+        log.info("With so few rows it would help to give each label a Chinese name, as label_names.")
+    return bool(settings.prompt or (is_few and is_named))
 
 
 def _report(outcome: Outcome) -> None:
