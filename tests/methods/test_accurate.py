@@ -179,6 +179,12 @@ def test_few_rows_use_the_names_through_a_prompt(classifier, topic_rows, caplog)
     assert model.score(*topic_rows(50, seed=9)) >= 0.9
 
 
+@pytest.mark.parametrize("strange", [{"fruit": "㐀"}, {"fruit": "㐀", "sport": "㐁"}])
+def test_a_name_that_the_encoder_does_not_know_is_no_obstacle(strange, classifier, topic_rows):
+    model = classifier("accurate", label_names=NAMES | strange).fit(*topic_rows(30))
+    assert model.score(*topic_rows(50, seed=9)) >= 0.9
+
+
 def test_names_alone_make_a_model(classifier, tmp_path):
     classifier("accurate", label_names={3: "足球", 1: "苹果", 2: "下雨"}).fit([], []).save(tmp_path / "model")
     model = wenlei.load(tmp_path / "model")

@@ -11,7 +11,6 @@ from wenlei.encoder.heads import Readout
 from wenlei.encoder.pretrained import Pretrained
 from wenlei.encoder.reader import Frame, Reader
 from wenlei.encoder.stages import Pooled
-from wenlei.errors import WenleiError, listed
 from wenlei.evaluation.blend import fit_blend
 
 # For a subject, a feeling and a request.
@@ -36,11 +35,9 @@ class Names:
     def __init__(self, encoder: Pretrained, reader: Reader, names: Sequence[str]) -> None:
         self._reader, self._mask = reader, encoder.tokenizer.mask_token_id
         pieces = [[token for token in ids if token != reader.unknown] for ids in reader.pieces(list(names))]
-        if lost := [name for name, ids in zip(names, pieces, strict=True) if name and not ids]:
-            raise WenleiError(f"The encoder knows nothing in the label names {listed(lost)}. Give others.")
         # A longer name counts as the mean of its pairs of neighbouring tokens.
         self._tokens = [(ids[:-1] or ids, ids[1:] or ids) for ids in pieces if ids]
-        self._named = np.array(list(map(bool, names)))
+        self.named = np.array(list(map(bool, pieces)))  # whether the encoder knows anything in the name
         decoder = encoder.model.get_output_embeddings()
         self._table: Floats = decoder.weight.detach().cpu().numpy().copy()
         self._leanings = 0 if decoder.bias is None else decoder.bias.detach().cpu().numpy().copy()
@@ -67,8 +64,8 @@ class Names:
         lengths = np.linalg.norm(vectors, axis=2, keepdims=True)
         vectors *= lengths.mean() / lengths
         masks, on_names = pooled.blanks.shape[1], vectors.reshape(len(vectors), -1)
-        on_blanks = np.zeros((masks * vectors.shape[2], len(self._named)), np.float32)
-        on_blanks[:, self._named] = np.tile(on_names, masks // _MASKS).T / masks
+        on_blanks = np.zeros((masks * vectors.shape[2], len(self.named)), np.float32)
+        on_blanks[:, self.named] = np.tile(on_names, masks // _MASKS).T / masks
         features = pooled.features()
         weight = np.pad(on_blanks, ((features.shape[1] - len(on_blanks), 0), (0, 0)))
         return Readout(weight, -features.mean(axis=0) @ weight)

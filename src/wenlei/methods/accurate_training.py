@@ -11,11 +11,12 @@ from wenlei.encoder.cascade import Cascade
 from wenlei.encoder.exits import NEVER, Outcome, Parts, fit_exits
 from wenlei.encoder.heads import KernelHeads, Readout
 from wenlei.encoder.plan import Sample, choose_rows, make_plan, without_repeats
-from wenlei.encoder.pretrained import load_pretrained
+from wenlei.encoder.pretrained import Pretrained, load_pretrained
 from wenlei.encoder.prompts import NEUTRAL_TEXTS, PROMPTS, Names
+from wenlei.encoder.reader import Reader
 from wenlei.encoder.stages import Pooled, stage_features
 from wenlei.encoder.tuning import Tuner
-from wenlei.errors import WenleiError
+from wenlei.errors import WenleiError, listed
 from wenlei.evaluation.splits import Split, deal, first_folds
 from wenlei.evaluation.task import Context, Task
 from wenlei.methods.base import Curves
@@ -60,18 +61,9 @@ class _Trainer:
         prompted = _wants_prompt(task, settings)
         encoder = load_pretrained(settings.encoder, fill_blanks=prompted)
         self._reader = encoder.reader(build_table(settings.normalise), settings.max_length)
-        self._names = None
-        if encoder.fills_blanks:
-            self._names = Names(encoder, self._reader, task.label_names)
+        self._names = _names(task, settings, encoder, self._reader) if prompted else None
+        if self._names:
             self._reader = self._names.reader(settings.prompt or PROMPTS[0])
-        elif prompted and (settings.prompt or not len(task.rows)):
-            raise WenleiError(
-                "A prompt needs an encoder with a masked-language-model head. This one has none."
-            )
-        elif prompted:
-            log.info(
-                "This encoder has no masked-language-model head, so only `fast` learns the labels' names."
-            )
         if settings.tune == "top" and encoder.stages < 2:
             raise WenleiError("This encoder's layers cannot be run apart. Set tune to head or all.")
         self._prints = fingerprints(task.batch.texts, settings.threads)
@@ -228,6 +220,22 @@ def _wants_prompt(task: Task, settings: AccurateSettings) -> bool:
     if is_few and not is_named:
         log.info("With so few rows it would help to give each label a Chinese name, as label_names.")
     return bool(settings.prompt or (is_few and is_named))
+
+
+def _names(task: Task, settings: AccurateSettings, encoder: Pretrained, reader: Reader) -> Names | None:
+    """What keeps a prompt from working is an error only if the user asked for one, or gave no rows."""
+    if not encoder.fills_blanks:
+        obstacle = "A prompt needs an encoder with a masked-language-model head. This one has none."
+    else:
+        names = Names(encoder, reader, task.label_names)
+        if names.named.mean() >= (_LEAST_NAMED if len(task.rows) else 1):
+            return names
+        lost = [name for name, known in zip(task.label_names, names.named, strict=True) if name and not known]
+        obstacle = f"The encoder knows nothing in the label names {listed(lost)}."
+    if settings.prompt or not len(task.rows):
+        raise WenleiError(obstacle)
+    log.info("%s Only `fast` learns the labels' names.", obstacle)
+    return None
 
 
 def _report(outcome: Outcome) -> None:
