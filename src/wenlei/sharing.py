@@ -9,6 +9,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 Result = TypeVar("Result")
 
 _KEPT_PER_STAGE = 16
@@ -24,8 +26,8 @@ _current: ContextVar[Shared | None] = ContextVar("shared", default=None)
 
 
 @contextmanager
-def sharing() -> Iterator[None]:
-    token = _current.set(Shared())
+def sharing(on: bool = True) -> Iterator[None]:
+    token = _current.set(Shared() if on else None)
     try:
         yield
     finally:
@@ -38,11 +40,11 @@ def saved_seconds() -> float:
 
 
 def once(stage: str, inputs: object, compute: Callable[[], Result]) -> Result:
-    """`inputs` are all that decides the result, as JSON. Nobody may change the result."""
+    """`inputs` are all that decides the result, as JSON and arrays. Nobody may change the result."""
     if (shared := _current.get()) is None:
         return compute()
     results = shared.results.setdefault(stage, {})
-    key = hashlib.sha256(json.dumps(inputs, default=str).encode()).digest()
+    key = hashlib.sha256(json.dumps(inputs, default=_described).encode()).digest()
     if key in results:
         kept, seconds = results[key]
         shared.saved_seconds += seconds
@@ -53,3 +55,7 @@ def once(stage: str, inputs: object, compute: Callable[[], Result]) -> Result:
     if len(results) < _KEPT_PER_STAGE:
         results[key] = result, time.perf_counter() + shared.saved_seconds - started
     return result
+
+
+def _described(value: object) -> str:
+    return hashlib.sha256(value.tobytes()).hexdigest() if isinstance(value, np.ndarray) else str(value)

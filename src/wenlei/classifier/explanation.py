@@ -9,9 +9,7 @@ import numpy as np
 from wenlei.classifier.examples import Label
 from wenlei.classifier.trained import Trained
 from wenlei.data.batch import Batch
-from wenlei.errors import WenleiError
 from wenlei.methods.base import Evidence
-from wenlei.methods.settings import suggestion
 
 _SHOWN = 8
 
@@ -56,12 +54,11 @@ class Explanation:
 def explain(trained: Trained, batch: Batch, label: Label | None) -> Explanation:
     [text] = batch.texts
     names = [str(each) for each in trained.classes]
-    if label is not None and str(label) not in names:
-        raise WenleiError(f"The model has no label {label!r}. {suggestion(str(label), names)}")
+    column = None if label is None else trained.column_of(label)
     [probabilities], [known] = trained.probabilities(batch, threads=1)
     if not known:
         return Explanation(text, None, 0.0, [], [], [], {})
-    column = int(probabilities.argmax()) if label is None else names.index(str(label))
+    column = int(probabilities.argmax()) if column is None else column
 
     # The gradient of the label's log odds: each rival counts by how likely it is.
     direction = np.zeros_like(probabilities)

@@ -11,8 +11,10 @@ from wenlei.arrays import Floats, Indices, Marks
 from wenlei.classifier.examples import Label
 from wenlei.data.batch import Batch
 from wenlei.data.corpus import Columns
+from wenlei.errors import WenleiError
 from wenlei.evaluation.calibration import Calibration
 from wenlei.methods.base import Method
+from wenlei.methods.settings import suggestion
 from wenlei.store.state import State, require
 
 _CHUNK_SCORES = 4_000_000
@@ -37,6 +39,12 @@ class Trained:
         self._shifts = (
             calibration.offsets / np.float32(calibration.slope) if calibration.offsets.any() else None
         )
+
+    def column_of(self, label: Label) -> int:
+        names = [str(each) for each in self.classes]
+        if str(label) not in names:
+            raise WenleiError(f"The model has no label {label!r}. {suggestion(str(label), names)}")
+        return names.index(str(label))
 
     def chunks(self, batch: Batch, more_classes: int = 0) -> Iterator[tuple[slice, Batch]]:
         """Pieces whose scores take little memory, however many classes there are. There is at least one."""

@@ -1,13 +1,13 @@
 """Tune word vectors by skip-gram, and pass the frequent words' changes on to the rare ones."""
 
 from collections import Counter
-from collections.abc import Container
 from itertools import chain
 
 import numpy as np
 
 from wenlei.arrays import Floats
 from wenlei.enrich.word_space import nearest, unit
+from wenlei.sharing import once
 from wenlei.text.segment import Documents
 
 _WINDOW = 5
@@ -16,18 +16,26 @@ _MOST_EPOCHS = 5
 _RATE = 0.01
 
 
-def tuned(words: list[str], vectors: Floats, documents: Documents, free: Container[str], seed: int) -> Floats:
+def tuned(words: list[str], vectors: Floats, documents: Documents, free: set[str], seed: int) -> Floats:
     """`vectors` after skip-gram training goes on over `documents`. Only the `free` words move.
 
     Pretrained vectors come without the context vectors that they were trained with, so those are
     fitted first, while every word stands still.
     """
+    return once(
+        "tuned vectors",
+        (words, vectors, documents, sorted(free), seed),
+        lambda: _skip_gram(words, vectors, documents, free, seed),
+    ).copy()
+
+
+def _skip_gram(words: list[str], vectors: Floats, documents: Documents, free: set[str], seed: int) -> Floats:
     from gensim.models import Word2Vec
 
     place = {word: at for at, word in enumerate(words)}
     counts = Counter(word for word in chain.from_iterable(documents) if word in place)
     if not any(word in free for word in counts):
-        return vectors.copy()
+        return vectors
     # With more than one worker the result would depend on their timing.
     model = Word2Vec(vector_size=vectors.shape[1], sg=1, window=_WINDOW, min_count=1, workers=1, seed=seed)
     model.build_vocab_from_freq(counts)

@@ -52,6 +52,11 @@ def vectors_from(source: str | os.PathLike[str], documents: Documents, *, size: 
     )
 
 
+def check_coverage(source: str | os.PathLike[str], found: int) -> None:
+    if source not in TRAINERS and found < 2:
+        raise WenleiError(f"{source} has next to none of the training texts' words. Is it for this language?")
+
+
 def word_matrix(
     source: str | os.PathLike[str],
     documents: Documents,
@@ -62,14 +67,13 @@ def word_matrix(
     seed: int,
 ) -> tuple[Floats, Marks]:
     """A row for each of the normalised `words`, and which were found. The others' rows are 0."""
-    is_trained, vectors = source in TRAINERS, vectors_from(source, documents, size=size, seed=seed)
+    vectors = vectors_from(source, documents, size=size, seed=seed)
     spellings = normalised(vectors.words, table)
     # Backwards, so that the commonest of several spellings of a word wins.
     row_of = dict(zip(spellings[::-1], vectors.rows[::-1].tolist(), strict=True))
     rows = np.array([row_of.get(word, -1) for word in words], np.intp)
     found = rows >= 0
-    if not is_trained and found.sum() < 2:
-        raise WenleiError(f"{source} has next to none of the training texts' words. Is it for this language?")
+    check_coverage(source, int(found.sum()))
     log.info("%s of %s tokens have a vector from %s.", f"{found.sum():,}", f"{len(found):,}", source)
     matrix = np.zeros((len(words), vectors.matrix.shape[1]), np.float32)
     matrix[found] = vectors.matrix[rows[found]]

@@ -56,7 +56,7 @@ class Rareword(Method):
 
         inputs = {"tokens": enricher.encode(enricher.expand(documents))}
         fitted = train_network(build, inputs, task, settings.of_backbone().training(), context)
-        generator = stages.generator if settings.keep_generator else None
+        generator = stages.generation.generator if settings.keep_generator else None
         return cls(
             settings, table, generator, stages.topics, enricher, fitted.network, fitted.curve
         ), fitted.held_scores

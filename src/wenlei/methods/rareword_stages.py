@@ -1,7 +1,6 @@
 """The stages of `rareword` before its backbone. They see only the rows that the backbone trains on."""
 
 import logging
-import os
 from collections import Counter
 from functools import cached_property
 from itertools import chain, pairwise
@@ -11,21 +10,16 @@ import numpy as np
 from wenlei.arrays import Array, Floats
 from wenlei.enrich.entities import DESCRIBING, Entities
 from wenlei.enrich.expansion import Added, Expander, Synonyms
-from wenlei.enrich.generation.generator import Generator
-from wenlei.enrich.generation.language import LONGEST_TEXT
-from wenlei.enrich.generation.requests import Request, most_useful, rare_word_requests
-from wenlei.enrich.generation.training import train_generator
 from wenlei.enrich.lexicons import LexiconRules, NoiseFilter, class_lexicons
 from wenlei.enrich.rare_words import Enricher, with_added
 from wenlei.enrich.transfer import transferred, tuned
 from wenlei.enrich.word_space import WordSpace
-from wenlei.errors import WenleiError
 from wenlei.evaluation.task import Context, Task
-from wenlei.knowledge.learn_vectors import TRAINERS, vectors_from
+from wenlei.knowledge.learn_vectors import TRAINERS, check_coverage, vectors_from
 from wenlei.knowledge.thesaurus import read_thesaurus
 from wenlei.methods.neural import MAX_WORDS
+from wenlei.methods.rareword_generation import Generation
 from wenlei.methods.rareword_settings import RarewordSettings
-from wenlei.nn.network import training_device, using_threads
 from wenlei.sharing import once
 from wenlei.text.segment import Documents, normalised, segment
 from wenlei.text.vocabulary import Vocabulary
@@ -80,33 +74,23 @@ class Stages:
         return [name or "".join(words) for name, words in zip(self._names, telling, strict=True)]
 
     @cached_property
-    def generator(self) -> Generator:
-        device, inputs = training_device(self._settings.device), self._generator_inputs
-        with using_threads(self._settings.threads):
-            return once("generator", inputs, lambda: train_generator(*inputs, device, self._progress))
-
-    @cached_property
-    def _generator_inputs(
-        self,
-    ) -> tuple[list[str], list[tuple[int, Request]], str | os.PathLike[str] | None, int, int]:
-        # The generator sees only the start of an article.
-        texts, settings = [text[: 8 * LONGEST_TEXT] for text in self._texts], self._settings
-        examples = [(row, each) for row, each in self._requests if each.word in texts[row][:LONGEST_TEXT]]
-        return texts, examples, settings.language_model, settings.generator_steps, settings.seed
-
-    @cached_property
-    def _labels(self) -> list[list[int]]:
-        return [self._targets.indices[start:stop].tolist() for start, stop in pairwise(self._targets.indptr)]
-
-    @cached_property
-    def _requests(self) -> list[tuple[int, Request]]:
+    def generation(self) -> Generation:
         topics = [
             self.topics[labels[row % len(labels)]] if labels else ""
             for row, labels in enumerate(self._labels)
         ]
-        return rare_word_requests(
-            self._documents, topics, lambda word: word not in self._frequent, self._settings.seed
+        return Generation(
+            self._texts,
+            self._documents,
+            topics,
+            lambda word: word not in self._frequent,
+            self._settings,
+            self._progress,
         )
+
+    @cached_property
+    def _labels(self) -> list[list[int]]:
+        return [self._targets.indices[start:stop].tolist() for start, stop in pairwise(self._targets.indptr)]
 
     def _thesaurus(self) -> Synonyms | None:
         source = self._settings.thesaurus
@@ -136,10 +120,7 @@ class Stages:
             return WordSpace.of(vectors, self._table, self._words, settings.max_vectors)
 
         space = once("vectors", (source, self._documents, size, settings.seed, settings.max_vectors), read)
-        if source not in TRAINERS and sum(word in space.rows for word in self._words) < 2:
-            raise WenleiError(
-                f"{source} has next to none of the training texts' words. Is it for this language?"
-            )
+        check_coverage(source, sum(word in space.rows for word in self._words))
         return space
 
     def _report(self, space: WordSpace) -> None:
@@ -162,26 +143,11 @@ class Stages:
             log.info(" ".join(notice for notice, applies in idle.items() if applies))
 
     def _generated(self, space: WordSpace) -> Documents:
-        settings, ranks = self._settings, {word: rank for rank, word in enumerate(space.rows)}
-        requests = most_useful([request for _, request in self._requests], ranks, settings.sentences)
-        if not requests:
-            if settings.sentences:
-                log.info("No class A word is made of two or more letters, so no sentences are generated.")
+        if not self._settings.sentences:
             return []
-        generator, choices = self.generator, (settings.content_strength, settings.top_p, settings.seed)
-        with using_threads(settings.threads):
-            written = once(
-                "sentences",
-                (self._generator_inputs, requests, choices),
-                lambda: generator.write(requests, *choices, self._progress),
-            )
-        log.info(
-            "Generated %s sentences for %s words.",
-            f"{len(written):,}",
-            f"{len({each.word for each in requests}):,}",
-        )
-        sentences = segment(written, self._table, settings.unit)
-        return [[request.word, *words] for request, words in zip(requests, sentences, strict=True)]
+        written = self.generation.sentences({word: rank for rank, word in enumerate(space.rows)})
+        sentences = segment([sentence for _, sentence in written], self._table, self._settings.unit)
+        return [[word, *words] for (word, _), words in zip(written, sentences, strict=True)]
 
     def _transfer(self, space: WordSpace) -> tuple[Floats, WordSpace]:
         """The vectors of the texts' words, and the space with every other word moved as a rare one is."""

@@ -16,6 +16,10 @@ class Kind(NamedTuple):
     description: str
     accepts: Callable[[Any], bool]
 
+    def check(self, name: str, value: Any) -> None:
+        if not self.accepts(value):
+            raise WenleiError(f"{name} is {value!r}. It must be {self.description}.")
+
 
 def whole_number(least: int, most: int) -> Kind:
     return Kind(
@@ -82,9 +86,8 @@ class Settings:
         for name, value in given.items():
             if name not in known:
                 raise WenleiError(f"{method} has no setting {name!r}. {suggestion(name, list(known))}")
-            kind = known[name].metadata["kind"]
-            if not (kind.accepts(value) or value is known[name].default):
-                raise WenleiError(f"The setting {name} is {value!r}. It must be {kind.description}.")
+            if value is not known[name].default:
+                known[name].metadata["kind"].check(f"The setting {name}", value)
         return cls(**{**(cls.paper if given.get("recipe") == "paper" else {}), **given})
 
     @classmethod

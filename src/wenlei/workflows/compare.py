@@ -90,9 +90,9 @@ def _check_options(
 ) -> None:
     if test is not None and folds is not None:
         raise WenleiError("A test file and folds are two ways to get test rows. Give one of them.")
-    for name, value, kind in ("seeds", seeds, whole_number(1, 1000)), ("folds", folds, whole_number(2, 1000)):
-        if not (kind.accepts(value) or (name == "folds" and value is None)):
-            raise WenleiError(f"{name} is {value!r}. It must be {kind.description}.")
+    whole_number(1, 1000).check("seeds", seeds)
+    if folds is not None:
+        whole_number(2, 1000).check("folds", folds)
     for source in (data, test):
         path = source.source if isinstance(source, Corpus) else source
         if path and local_path(runs).resolve().is_relative_to(local_path(path).resolve()):

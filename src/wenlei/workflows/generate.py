@@ -5,7 +5,7 @@ from wenlei.classifier.examples import Label
 from wenlei.enrich.generation.requests import Request
 from wenlei.errors import WenleiError
 from wenlei.methods.rareword import Rareword
-from wenlei.methods.settings import number, suggestion, whole_number
+from wenlei.methods.settings import number, whole_number
 from wenlei.text.segment import normalised
 
 _COUNT, _STRENGTH = whole_number(1, 100_000), number(-20, 20)
@@ -29,18 +29,15 @@ def generate(
         strength: Added to the contents' attention logits; by default, as in training.
     """
     trained = model.trained()
-    method, names = trained.method, [str(each) for each in trained.classes]
+    method = trained.method
     if not isinstance(method, Rareword) or method.generator is None:
         raise WenleiError(
             "This model holds no generator. Train one with the method rareword and keep_generator=true, "
             "or give `wenlei generate` the labelled file in place of the model."
         )
-    if label is not None and str(label) not in names:
-        raise WenleiError(f"The model has no label {label!r}. {suggestion(str(label), names)}")
     strength = method.settings.content_strength if strength is None else strength
-    for name, value, kind in ("count", count, _COUNT), ("strength", strength, _STRENGTH):
-        if not kind.accepts(value):
-            raise WenleiError(f"{name} is {value!r}. It must be {kind.description}.")
+    _COUNT.check("count", count)
+    _STRENGTH.check("strength", strength)
     word, other = normalised([word.strip(), other.strip()], method.table)
-    request = Request(word, "" if label is None else method.topics[names.index(str(label))], other)
+    request = Request(word, "" if label is None else method.topics[trained.column_of(label)], other)
     return method.generator.write([request] * count, strength, method.settings.top_p, seed, lambda *_: None)
