@@ -82,7 +82,7 @@ def test_quoted_cells_and_broken_lines_across_blocks(tmp_path, monkeypatch, capl
         (triples_of, "graph.tsv", CILIN, "does not hold triples"),
         (triples_of, "graph.tsv", "", "does not hold triples"),
         (triples_of, "graph.tsv", written([(*row, "1.0") for row in TRIPLES]), "With more columns"),
-        (triples_of, "graph.xlsx", "", "Save it as CSV"),
+        (triples_of, "graph.xlsx", "", "as a workbook"),
     ],
 )
 def test_a_wrong_file_is_named(reader, name, text, message, tmp_path):

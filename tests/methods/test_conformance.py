@@ -1,6 +1,7 @@
 """What every registered method must do."""
 
 import json
+import pickle
 import shutil
 
 import numpy as np
@@ -48,6 +49,12 @@ print(wenlei.load(sys.argv[1]).predict_proba(json.load(sys.stdin)).tolist())
 """
     printed = python(code, moved, input=json.dumps(probes))
     np.testing.assert_allclose(json.loads(printed), model.predict_proba(probes), atol=1e-6)
+
+
+def test_a_pickled_copy_gives_the_same_scores(model, probes):
+    copy = pickle.loads(pickle.dumps(model))
+    assert copy.get_params() == model.get_params()
+    np.testing.assert_allclose(copy.predict_proba(probes), model.predict_proba(probes), atol=1e-6)
 
 
 def test_the_same_seed_gives_the_same_file(method, classifier, model, topic_rows, tmp_path):

@@ -12,8 +12,8 @@ from wenlei.classifier.examples import Label, gather, texts_and_labels
 from wenlei.classifier.explanation import Explanation, explain
 from wenlei.classifier.scoring import score_examples
 from wenlei.classifier.trained import Ranking, Trained
-from wenlei.data.batch import Batch, to_batch
-from wenlei.data.corpus import Columns
+from wenlei.data.batch import Batch, as_rows, column_names, to_batch
+from wenlei.data.corpus import Columns, Corpus
 from wenlei.errors import WenleiError
 from wenlei.evaluation.metrics import Evaluation
 from wenlei.evaluation.task import Context, Progress
@@ -41,7 +41,6 @@ class Classifier:
         self.settings = find_method(method).settings_class.checked(method, settings)
         self._trained: Trained | None = None
         self._origin: State = {}
-        self._needs: tuple[str, ...] = ()  # of the trained model, whatever the settings have become since
         self.held_out_: Evaluation | None = None
 
     def fit(
@@ -76,7 +75,8 @@ class Classifier:
         )
         if method.zero_shot and all(map(_is_nothing, (texts, labels, dev))):
             return self.adopt(start_from_names(method, self.settings, context))
-        needs = method.needs_with(self.settings)
+        texts = texts if isinstance(texts, Corpus) else as_rows(texts)
+        needs = method.needs_with(self.settings, column_names(texts))
         examples = gather(texts, labels, Columns(), needs)
         if dev is not None:
             dev = gather(*texts_and_labels(dev), examples.columns, needs)
@@ -87,7 +87,6 @@ class Classifier:
         trained.method = trained.method.under(self.settings)
         self._trained, self.held_out_ = trained, held_out
         self._origin = {"method": self.method, "settings": self.settings.state()}
-        self._needs = trained.method.needs_with(self.settings)
         return self
 
     def predict(self, texts: Any, *, min_confidence: float = 0) -> list[Any]:
@@ -121,7 +120,7 @@ class Classifier:
         """Scores on labelled rows. A label that the model never saw counts against it."""
         trained = self.trained()
         return score_examples(
-            trained, gather(texts, labels, trained.columns, self._needs), self.settings.threads
+            trained, gather(texts, labels, trained.columns, trained.method.needs), self.settings.threads
         )
 
     def score(self, texts: Any, labels: Any = None) -> float:
@@ -194,7 +193,8 @@ class Classifier:
 
     def to_batch(self, texts: Any) -> Batch:
         """For workflows: the texts, and any other columns that the model reads."""
-        return to_batch(texts, self.trained().columns.text, self._needs)
+        trained = self.trained()
+        return to_batch(texts, trained.columns.text, trained.method.needs)
 
     @classmethod
     def _restore(cls, state: State) -> Self:

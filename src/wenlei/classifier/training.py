@@ -148,7 +148,8 @@ def _task(
         if not len(splits[0].train):
             raise WenleiError("Every training text is also a development text. Give other rows, or none.")
     # Counted singly, a text's repeats would pass for evidence, and sway the score and the calibration.
-    distinct = first_occurrences(texts, targets, rows) == np.arange(len(texts))
+    whole = fingerprints(batch.rows(), settings.threads) if batch.columns else texts
+    distinct = first_occurrences(whole, targets, rows) == np.arange(len(texts))
     splits = [Split(train, held[distinct[held]]) for train, held in splits]
     if dev is None and len(alone := np.flatnonzero(distinct @ targets == 1)):
         log.warning(
@@ -159,7 +160,7 @@ def _task(
     weights = (weights / weights[:rows].mean()).astype(np.float32)
     meanings = label_names(settings, names)
     return Task(
-        batch, targets, weights, np.arange(rows), splits, meanings, examples.multilabel, class_weights
+        batch, targets, weights, np.arange(rows), splits, meanings, examples.multilabel, class_weights, names
     )
 
 

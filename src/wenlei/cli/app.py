@@ -15,6 +15,7 @@ from wenlei.cli.distill import distill
 from wenlei.cli.evaluate import evaluate
 from wenlei.cli.explain import explain
 from wenlei.cli.generate import generate
+from wenlei.cli.graph import graph
 from wenlei.cli.methods import methods
 from wenlei.cli.predict import predict
 from wenlei.cli.terminal import NoticeHandler, notice
@@ -23,6 +24,7 @@ from wenlei.cli.train import train
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (train, predict, evaluate, explain, compare, distill, generate, methods):
     app.command(no_args_is_help=command is not methods)(command)
+app.add_typer(graph, name="graph")
 
 
 def _print_version(wanted: bool) -> None:

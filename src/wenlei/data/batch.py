@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from wenlei.data.corpus import Columns, Corpus
+from wenlei.data.names import find_column, label_names, text_names
 from wenlei.errors import WenleiError
 
 _ONLY_STR = frozenset([str])
@@ -29,6 +30,14 @@ class Batch:
     def __add__(self, other: "Batch") -> "Batch":
         columns = {name: cells + other.columns[name] for name, cells in self.columns.items()}
         return Batch(self.texts + other.texts, columns)
+
+    def rows(self) -> list[str]:
+        """Each text with its other cells, for telling rows apart."""
+        return (
+            list(map("␟".join, zip(self.texts, *self.columns.values(), strict=True)))
+            if self.columns
+            else self.texts
+        )
 
     def as_records(self) -> Any:
         """In a form that a classifier takes."""
@@ -68,10 +77,14 @@ class Records:
         )
         self._keys = {str(name): name for name in dict.fromkeys(names)}
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._keys)
+
     def column(self, name: str) -> list[Any]:
-        if name not in self._keys:
+        if (found := find_column(name, self.names)) is None:
             raise WenleiError(f"The records have no column {name!r}. They have {', '.join(self._keys)}.")
-        key = self._keys[name]
+        key = self._keys[found]
         if isinstance(self._data, list):
             return [row.get(key) for row in self._data]
         return to_list(self._data[key], f"cells for {name!r}")
@@ -81,13 +94,9 @@ class Records:
             return remembered
         if "text" in self._keys or len(self._keys) == 1:
             return ["text"] if "text" in self._keys else list(self._keys)
-        from wenlei.data.names import text_names
-
         return [self._only(text_names(list(self._keys)), "text")]
 
     def label_column(self, remembered: str | None = None) -> str:
-        from wenlei.data.names import label_names
-
         return remembered if remembered in self._keys else self._only(label_names(list(self._keys)), "label")
 
     def _only(self, ranked: list[list[str]], role: str) -> str:
@@ -97,6 +106,13 @@ class Records:
                 f"Cannot tell which column is the {role}: {candidates}. Pass that column by itself."
             )
         return ranked[0][0]
+
+
+def column_names(data: "Corpus | Records | list[Any]") -> list[str]:
+    """Of a corpus, those besides its text and label. Plain texts have none."""
+    if isinstance(data, Corpus):
+        return [name for name in data.table.columns if name not in (*data.text_columns, data.label_column)]
+    return data.names if isinstance(data, Records) else []
 
 
 def as_rows(data: Any) -> "Records | list[Any]":

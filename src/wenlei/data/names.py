@@ -1,9 +1,13 @@
 """What a column's name says about its job, in English and both Chinese scripts."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-from wenlei.data.part import Request
+if TYPE_CHECKING:
+    from wenlei.data.part import Request
 
 
 def _tiers(*patterns: str) -> list[re.Pattern[str]]:
@@ -21,10 +25,14 @@ _LABEL = _tiers(
     "labels? [标標][签籤]",
     "label_(desc?|name|text) class(es)? categor(y|ies) intent sentiment target "
     "[类類][别別目] 分[类類] 意[图圖] 情感 [标標][注註]",
-    "cat tags? topic type [类類]型 主[题題]",
+    "cat tags? topic type relation [类類]型 主[题題] [关關][系係]",
 )
+_ENDS = {
+    "head": "head([ _]entity)?|entity[ _]?1|e1|[头頭][实實][体體]|[实實][体體] ?1",
+    "tail": "tail([ _]entity)?|entity[ _]?2|e2|尾[实實][体體]|[实實][体體] ?2",
+}
 _OTHER = re.compile(
-    r"id|idx|index|no\.?|date|time|url|file|keywords?|head|tail|notes?|"
+    rf"id|idx|index|no\.?|date|time|url|file|keywords?|{_ENDS['head']}|{_ENDS['tail']}|notes?|"
     r"[序编編][号號]|(工|[订訂])?[单單][号號]|日期|[时時][间間]|[关關][键鍵][词詞字]|[备備][注註]"
 )
 # Endings are hints only: 客户留言 may well be a header, but 物流问题 may be a label.
@@ -37,6 +45,14 @@ _TEXT_ENDING, _LABEL_ENDING, _OTHER_ENDING = _tiers(
 
 def folded(name: str) -> str:
     return name.strip().casefold()
+
+
+def find_column(wanted: str, names: Sequence[str]) -> str | None:
+    """By its name in any letter case or, for a head or a tail, by another usual one."""
+    if wanted in names:
+        return wanted
+    pattern = _ENDS.get(wanted, re.escape(folded(wanted)))
+    return next((name for name in names if re.fullmatch(pattern, folded(name))), None)
 
 
 def is_given_name(cell: str, request: Request) -> bool:

@@ -1,5 +1,7 @@
 """Run texts through an encoder a stage at a time, so that each text can leave when it is settled."""
 
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
@@ -8,12 +10,14 @@ import numpy as np
 
 from wenlei.arrays import Array, Floats, Indices
 from wenlei.encoder.reader import Frame, Reader
+from wenlei.errors import WenleiError
 from wenlei.store.state import State, array, require
 from wenlei.text.vocabulary import Ragged
 from wenlei.threads import map_threads
 
 _CHUNK_TOKENS = 40_000  # whose activations are held at once
-BATCHES_PER_REPORT = 20
+_MOST_BYTES_IN_MEMORY = 500_000_000
+_BATCHES_PER_REPORT = 20
 Report = Callable[[int, int], None]  # the texts done, and their number
 
 
@@ -137,7 +141,7 @@ def pool_all(
 ) -> list[Pooled]:
     """What each stage makes of every text. There is at least one text."""
     pooled: list[Pooled] = []
-    for rows, walk in walks(tokens, frame, threads, report, BATCHES_PER_REPORT * stages[0].batch_tokens):
+    for rows, walk in walks(tokens, frame, threads, report, _BATCHES_PER_REPORT * stages[0].batch_tokens):
         found = [walk.advance(stage) for stage in stages]
         pooled = pooled or [
             Pooled(*(np.empty((len(tokens.starts) - 1, *part.shape[1:]), np.float32) for part in each))
@@ -146,6 +150,34 @@ def pool_all(
         for whole, chunk in zip(pooled, found, strict=True):
             whole.mean[rows], whole.ends[rows], whole.blanks[rows] = chunk
     return pooled
+
+
+def activations(
+    stages: Sequence[Stage], tokens: Ragged, frame: Frame, threads: int | None, report: Report | None = None
+) -> Ragged:
+    """What the last of the stages makes of every token, in 16 bits. There is at least one text."""
+    kept = None
+    for rows, walk in walks(tokens, frame, threads, report, _BATCHES_PER_REPORT * stages[0].batch_tokens):
+        for stage in stages:
+            walk.advance(stage)
+        assert walk.hidden is not None
+        kept = _room((len(tokens.values), walk.hidden.shape[1])) if kept is None else kept
+        kept[tokens.places(rows)] = walk.hidden
+    assert kept is not None
+    return Ragged(kept, tokens.starts)
+
+
+def _room(shape: tuple[int, int]) -> Array:
+    """On disk, if it is large. A mapped file that outgrew its disk would kill the process without a word."""
+    if (needed := 2 * shape[0] * shape[1]) <= _MOST_BYTES_IN_MEMORY:
+        return np.empty(shape, np.float16)
+    if needed > 0.9 * shutil.disk_usage(folder := tempfile.gettempdir()).free:
+        raise WenleiError(
+            f"Training keeps {needed / 1e9:.1f} GB of the encoder's activations in {folder}, which lacks the "
+            "room. Set TMPDIR to another folder, train on fewer rows, or lower max_length."
+        )
+    with tempfile.TemporaryFile() as file:  # the map keeps the file until it goes itself
+        return np.memmap(file, np.float16, "w+", shape=shape)
 
 
 def probe(stages: Sequence[Stage], reader: Reader) -> list[Pooled]:

@@ -1,29 +1,27 @@
 """An encoder in training: run frozen, tuned on the shared trainer, and exported."""
 
-import shutil
-import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import IO, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from wenlei.arrays import Array
 from wenlei.encoder.export import export
 from wenlei.encoder.heads import Readout
 from wenlei.encoder.pretrained import Pretrained
 from wenlei.encoder.reader import Frame, Reader
-from wenlei.encoder.stages import BATCHES_PER_REPORT, Graph, Pooled, Report, Stage, pool_all, walks
+from wenlei.encoder.stages import Graph, Pooled, Report, Stage, activations, pool_all
 from wenlei.encoder.torch_stage import TorchStage
-from wenlei.errors import WenleiError
 from wenlei.evaluation.splits import Split
 from wenlei.evaluation.task import Context, Task
+from wenlei.nn.inputs import Inputs, Repeated
+from wenlei.nn.layers import mean_pool
 from wenlei.nn.learner import Training
-from wenlei.nn.network import Network, training_device, using_threads
-from wenlei.nn.trainer import train_network
+from wenlei.nn.network import AnyNetwork, Network, training_device, using_threads
+from wenlei.nn.trainer import Fitted, train_network
 from wenlei.text.vocabulary import Ragged
 
 _DROPOUT = 0.1
@@ -71,7 +69,6 @@ class Tuner:
 
     def tune(self, first: int, reader: Reader, task: Task, training: Training) -> Tuned:
         """Train the stages from `first` on, under a linear head. Only the rows of `task.split` are read."""
-        self.graphs()  # an encoder that cannot be stored should say so before the long part
         train, held = task.split
         held = np.random.default_rng(training.seed).permutation(held)[: _JUDGED_ROWS * (training.epochs > 1)]
         rows = np.concatenate([train, held])
@@ -85,21 +82,44 @@ class Tuner:
             splits=[split] if len(held) else [],
         )
         tokens = reader.read(task.batch.texts)
-        inputs = {"tokens": tokens, "real": tokens._replace(values=np.ones(len(tokens.values), np.int8))}
-        with tempfile.TemporaryFile() as file:
-            if first:
-                cache = _on_disk(file, (len(tokens.values), self.encoder.width))
-                inputs["hidden"] = self._activations(first, tokens, reader.frame, cache)
-            fitted = train_network(
-                lambda: _Classifier(self.encoder, first, reader.frame, task.targets.shape[1]),
-                inputs,
-                task,
-                training,
-                self._context,
-            )
-        del self._graphs[first:]
+        places = np.arange(len(tokens.values)) - tokens.starts[:-1].repeat(tokens.sizes())
+        own = (places >= len(reader.frame.before)) & (
+            places < (tokens.sizes() - len(reader.frame.after)).repeat(tokens.sizes())
+        )
+        fitted = self.tune_under(
+            lambda: _MeanHead(self.encoder.width, task.targets.shape[1]),
+            first,
+            Repeated(tokens, np.arange(len(rows))),
+            reader.frame,
+            {"own": tokens._replace(values=own)},
+            task,
+            training,
+        )
         weight, bias = (each.detach().cpu().numpy() for each in fitted.network.head.parameters())
         return Tuned(Readout(np.ascontiguousarray(weight.T) * _HEAD_GAIN, bias), fitted.curve)
+
+    def tune_under(
+        self,
+        top: Callable[[], AnyNetwork],
+        first: int,
+        tokens: Repeated,
+        frame: Frame,
+        others: Inputs,
+        task: Task,
+        training: Training,
+    ) -> Fitted[AnyNetwork]:
+        """Train the stages from `first` on, with a network that takes their `states` and the other inputs."""
+        self.graphs()  # an encoder that cannot be stored should say so before the long part
+        ids = tokens.distinct
+        real = ids._replace(values=np.ones(len(ids.values), np.int8))
+        inputs = {"tokens": tokens, "real": tokens._replace(distinct=real), **others}
+        if first:
+            inputs["hidden"] = tokens._replace(distinct=self._activations(first, ids, frame))
+        fitted = train_network(
+            lambda: _Stack(self.encoder, first, top()), inputs, task, training, self._context
+        )
+        del self._graphs[first:]
+        return Fitted(cast(AnyNetwork, fitted.network.top), fitted.held_scores, fitted.curve)
 
     def duration(self, frozen: float, trained: float) -> str:
         """Roughly how long so many texts take here through all the layers: frozen, and in training."""
@@ -122,54 +142,42 @@ class Tuner:
                 times.append(time.perf_counter() - started)
         return min(times) / size**3
 
-    def _activations(self, stop: int, tokens: Ragged, frame: Frame, cache: Array) -> Ragged:
+    def _activations(self, stop: int, tokens: Ragged, frame: Frame) -> Ragged:
         stages: Sequence[Stage] = self.graphs()[:stop]
         if self._device.type != "cpu":
             stages = [TorchStage(self.encoder.to(self._device), stage, self._bf16) for stage in range(stop)]
-        chunk = BATCHES_PER_REPORT * stages[0].batch_tokens
-        for rows, walk in walks(tokens, frame, self._threads, self._report(), chunk):
-            for stage in stages:
-                walk.advance(stage)
-            cache[tokens.places(rows)] = walk.hidden
-        return Ragged(cache, tokens.starts)
+        return activations(stages, tokens, frame, self._threads, self._report())
 
     def _report(self) -> Report:
         return lambda done, total: self._context.progress("Encoding the texts", done, total)
 
 
-def _on_disk(file: IO[bytes], shape: tuple[int, int]) -> Array:
-    """A mapped file that outgrew its disk would kill the process without a word."""
-    needed, folder = 2 * shape[0] * shape[1], tempfile.gettempdir()
-    if needed > 0.9 * shutil.disk_usage(folder).free:
-        raise WenleiError(
-            f"tune=top keeps {needed / 1e9:.1f} GB of activations in {folder}, which lacks the room. "
-            "Set TMPDIR to another folder, or lower max_rows or max_length."
-        )
-    return np.memmap(file, np.float16, "w+", shape=shape)
+class _MeanHead(Network):
+    """A linear head on the mean of the text's own tokens."""
 
-
-class _Classifier(Network):
-    """A linear head on the mean of the text's tokens."""
-
-    large = True
-
-    def __init__(self, encoder: Pretrained, first: int, frame: Frame, classes: int) -> None:
+    def __init__(self, width: int, classes: int) -> None:
         super().__init__(classes)
-        self.encoder, self._first, self._frame = encoder.cpu(), first, frame
-        self.dropout, self.head = nn.Dropout(_DROPOUT), nn.Linear(encoder.width, classes)
+        self.dropout, self.head = nn.Dropout(_DROPOUT), nn.Linear(width, classes)
         nn.init.normal_(self.head.weight, std=0.01 / _HEAD_GAIN)
         nn.init.zeros_(self.head.bias)
+
+    def forward(self, states: Tensor, own: Tensor) -> Tensor:
+        logits: Tensor = self.head(self.dropout(mean_pool(states, own) * _HEAD_GAIN))
+        return logits
+
+
+class _Stack(Network):
+    large = True
+
+    def __init__(self, encoder: Pretrained, first: int, top: Network) -> None:
+        super().__init__(top.classes)
+        self.encoder, self._first, self.top = encoder.cpu(), first, top
         self._freeze_the_rest()
 
-    def forward(self, tokens: Tensor, real: Tensor, hidden: Tensor | None = None) -> Tensor:
+    def forward(self, tokens: Tensor, real: Tensor, hidden: Tensor | None = None, **others: Tensor) -> Tensor:
         start = None if hidden is None else hidden.float()
         states = self.encoder(tokens, real, start, self._first, self.encoder.stages)
-        places = torch.arange(tokens.shape[1], device=tokens.device)
-        own = (places >= len(self._frame.before)) & (
-            places < real.sum(1, keepdim=True) - len(self._frame.after)
-        )
-        mean = (states * own[..., None]).sum(dim=1) / own.sum(dim=1, keepdim=True)
-        logits: Tensor = self.head(self.dropout(mean * _HEAD_GAIN))
+        logits: Tensor = self.top(states=states, **others)
         return logits
 
     def _freeze_the_rest(self) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -51,6 +51,7 @@ class Task:
     label_names: list[str]  # what each class means, or ""
     multilabel: bool
     class_weights: Floats | None = None  # already a factor of `weights`
+    class_names: Sequence[str] = ()  # the labels themselves
 
     @cached_property
     def held(self) -> Indices:

@@ -1,4 +1,4 @@
-"""Stream a dump of triples: TSV, K-BERT's .spo, or OwnThink's CSV."""
+"""Stream a dump of triples: TSV, K-BERT's .spo, OwnThink's CSV, or a workbook."""
 
 import logging
 import os
@@ -20,12 +20,21 @@ _NAMES = (
     "relation|predicate|attribute|property|p|r|[属屬]性名?|[关關][系係]|[谓謂][语語词詞]",
     "tail|object|value|target|o|t|([属屬]性)?值|尾[实實][体體]|[实實][体體]2|[宾賓][语語]|客[体體]",
 )
+_LABEL = "(labels?|type|[标標][签籤]|[类類][型别別])"
+_LABEL_NAMES = {
+    "head_label": f"(head[ _]?|[头頭]([实實][体體])?|[实實][体體]1?){_LABEL}",
+    "tail_label": f"(tail[ _]?|尾([实實][体體])?|[实實][体體]2){_LABEL}",
+}
 _SAMPLE_LINES = 1000
 _DEEPEST_HEADER = 30
 
 
-def stream_triples(source: str | os.PathLike[str]) -> Iterator[pl.DataFrame]:
-    """Blocks with the `COLUMNS`. Big dumps all have some broken lines, which are counted and passed over."""
+def stream_triples(source: str | os.PathLike[str], with_labels: bool = False) -> Iterator[pl.DataFrame]:
+    """Blocks with the `COLUMNS` and, if asked, `head_label` and `tail_label`, which may be empty.
+
+    Big dumps all have some broken lines, which are counted and passed over.
+    """
+    names = [*COLUMNS, *(_LABEL_NAMES if with_labels else ())]
     blocks = text_lines(source)
     opening = list(islice(blocks, 2))  # a last line without a line end is a block of its own
     first = pl.concat(opening) if opening else pl.DataFrame(schema={"line": pl.Int64, "text": pl.String})
@@ -36,12 +45,12 @@ def stream_triples(source: str | os.PathLike[str]) -> Iterator[pl.DataFrame]:
         cells = pl.col("cells").list
         picked = [cells.get(at, null_on_oob=True).str.strip_chars().fill_null("") for at in positions]
         fits = ~cells.slice(width).list.join("").str.contains(r"\S")
-        rows = rows.with_columns(**dict(zip(COLUMNS, picked, strict=True)), fits=fits)
+        rows = rows.with_columns(**dict(zip(names, picked, strict=False)), fits=fits)
         is_whole = pl.col("fits") & pl.all_horizontal(pl.col(COLUMNS) != "")
         triples, others = rows.filter(is_whole), rows.filter(~is_whole)
         example = example or next(others.select("line", "text").iter_rows(), None)
         whole, broken = whole + triples.height, broken + others.height
-        yield triples.select(COLUMNS)
+        yield triples.select(names)
     if not whole or broken > whole:
         raise _not_triples(str(source))
     if example:
@@ -62,7 +71,7 @@ def _rows(dialect: Separated, blocks: Iterator[pl.DataFrame]) -> Iterator[pl.Dat
 
 
 def _layout(sample: pl.DataFrame, source: str) -> tuple[Separated, int, list[int], int]:
-    """How lines are cut, the header's line or 0, where the three columns are, and how many there are."""
+    """How lines are cut, the header's line or 0, where each of the five columns is, and their number."""
 
     def dialect(separator: str) -> Separated:
         return Separated(separator, "always" if separator in ",;" else "if_evident")
@@ -77,11 +86,11 @@ def _layout(sample: pl.DataFrame, source: str) -> tuple[Separated, int, list[int
     for line, cells in rows(separator)[:_DEEPEST_HEADER]:
         found = [
             [at for at, cell in enumerate(cells) if re.fullmatch(names, (cell or "").strip(), re.IGNORECASE)]
-            for names in _NAMES
+            for names in (*_NAMES, *_LABEL_NAMES.values())
         ]
-        if all(found):
-            return dialect(separator), line, [positions[0] for positions in found], len(cells)
-    return dialect(separator), 0, [0, 1, 2], len(COLUMNS)
+        if all(found[: len(COLUMNS)]):
+            return dialect(separator), line, [[*places, len(cells)][0] for places in found], len(cells)
+    return dialect(separator), 0, [0, 1, 2, 3, 3], len(COLUMNS)
 
 
 def _not_triples(source: str) -> WenleiError:

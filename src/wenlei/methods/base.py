@@ -34,7 +34,6 @@ class Method(ABC):
     extra: ClassVar[str | None] = None  # the optional install that it needs
     extra_to_load: ClassVar[str | None] = None  # a smaller one, if that is enough for a trained model
     multilabel: ClassVar[bool] = True
-    needs: ClassVar[tuple[str, ...]] = ()  # columns besides the text
     # Whether it is quick enough to train on several folds and then on all the rows. If not, it gets
     # one split, and the model of that split's training rows is the final one.
     cross_validates: ClassVar[bool] = True
@@ -43,9 +42,14 @@ class Method(ABC):
     explaining_budget: ClassVar[int] = 10**7  # characters that `explain` may have it read
 
     @classmethod
-    def needs_with(cls, settings: Any) -> tuple[str, ...]:
-        """`needs`, and any columns that saved settings name."""
-        return cls.needs
+    def needs_with(cls, settings: Any, available: Sequence[str]) -> tuple[str, ...]:
+        """The columns besides the text that it would train on, given the names of those that there are."""
+        return ()
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The columns besides the text that it was trained on."""
+        return ()
 
     @classmethod
     @abstractmethod

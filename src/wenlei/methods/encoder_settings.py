@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from wenlei.methods.fast import FastSettings
 from wenlei.methods.neural_settings import DeviceSettings
@@ -12,6 +12,8 @@ from wenlei.methods.settings import FLAG, POSITIVE, SOURCE, Kind, one_of, settin
 
 if TYPE_CHECKING:
     from wenlei.nn.learner import Training
+
+DEFAULT_ENCODER = "google-bert/bert-base-chinese"
 
 _PROMPT = Kind(
     '"none", or a sentence of up to 40 characters with {text} once and {label} once or twice',
@@ -26,7 +28,7 @@ _PROMPT = Kind(
 @dataclass(frozen=True)
 class EncoderSettings(DeviceSettings):
     encoder: str | os.PathLike[str] = setting(
-        "google-bert/bert-base-chinese", SOURCE, "A Hugging Face encoder's name or folder.", saved=False
+        DEFAULT_ENCODER, SOURCE, "A Hugging Face encoder's name or folder.", saved=False
     )
     max_length: int = setting(
         128, whole_number(1, 100_000), "The tokens that the encoder reads: a long text's head and tail."
@@ -38,6 +40,9 @@ class EncoderSettings(DeviceSettings):
     learning_rate: float | None = setting(
         None, POSITIVE, "The largest step size in tuning; 5e-5, or 1e-4 for the upper layers alone."
     )
+
+    def for_a_trial(self) -> dict[str, Any]:
+        return {"encoder": self.encoder}
 
     def training(self, rows: int, upper_only: bool = False) -> Training:
         from wenlei.nn.learner import Training

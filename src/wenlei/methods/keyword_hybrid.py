@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
@@ -79,8 +79,12 @@ class KeywordHybrid(Method):
         self._fusion, self._curves = fusion, curves
 
     @classmethod
-    def needs_with(cls, settings: KeywordHybridSettings) -> tuple[str, ...]:
+    def needs_with(cls, settings: KeywordHybridSettings, available: Sequence[str]) -> tuple[str, ...]:
         return (settings.keywords,) if settings.keywords else ()
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        return self.needs_with(self._reader.settings, ())
 
     @classmethod
     def fit(cls, task: Task, settings: KeywordHybridSettings, context: Context) -> tuple[Self, Floats]:

@@ -61,6 +61,11 @@ class TrainerSettings(DeviceSettings):
     patience: int = setting(
         2, whole_number(1, 10_000), "Epochs without a better held-out score before stopping."
     )
+    judge_by: str = setting(
+        "score",
+        one_of("score", "loss"),
+        "Which held-out figure picks the epoch. Loss is steadier on few rows.",
+    )
     batch_size: int | None = setting(
         None, whole_number(1, 100_000), "Rows a step; 32 to 128 by the number of rows."
     )

@@ -16,6 +16,7 @@ METHODS = {
     "rareword": "rareword.Rareword",
     "topic-bigru": "topic_bigru.TopicBigru",
     "keyword-hybrid": "keyword_hybrid.KeywordHybrid",
+    "kg-bert": "kg_bert.KgBert",
     "bilstm-cnn": "bilstm_cnn.BilstmCnn",
     "fasttext": "feedforward.FastText",
     "cnn": "feedforward.Cnn",

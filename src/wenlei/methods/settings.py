@@ -109,6 +109,10 @@ class Settings:
         )
         return {name: value for name, value in values.items() if value != defaults[name]}
 
+    def for_a_trial(self) -> dict[str, Any]:
+        """What a tiny fit must keep of these, so as to load no more than the real one would."""
+        return {}
+
     def state(self) -> dict[str, Any]:
         return {
             each.name: _plain(getattr(self, each.name)) for each in fields(self) if each.metadata["saved"]
@@ -131,13 +135,24 @@ def with_defaults(
     base: type[AnySettings], paper: dict[str, Any] | None = None, **defaults: Any
 ) -> type[AnySettings]:
     """The same settings with other defaults."""
+    origin, earlier = vars(base).get("_made_from", (base, {}))
+    defaults, paper = earlier | defaults, base.paper if paper is None else paper
     changed = [
         (each.name, each.type, field(default=defaults[each.name], metadata=each.metadata))
         for each in fields(base)
         if each.name in defaults
     ]
-    namespace = {"paper": base.paper if paper is None else paper}
+    namespace = {
+        "paper": paper,
+        "_made_from": (origin, defaults),
+        # No module holds the new class, so pickle could not find it by name.
+        "__reduce__": lambda self: (_remade, (origin, paper, defaults, vars(self))),
+    }
     return make_dataclass(base.__name__, changed, bases=(base,), namespace=namespace, frozen=True)
+
+
+def _remade(origin: type[Settings], paper: dict[str, Any], defaults: dict[str, Any], values: Any) -> Settings:
+    return with_defaults(origin, paper, **defaults)(**values)
 
 
 def suggestion(name: str, choices: list[str]) -> str:

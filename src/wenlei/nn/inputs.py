@@ -1,6 +1,7 @@
 """Rows of network inputs, and padded batches of rows that are about as long as each other."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,8 +10,19 @@ from torch import Tensor
 from wenlei.arrays import Array, Indices
 from wenlei.text.vocabulary import Ragged
 
+
+class Repeated(NamedTuple):
+    """Row i is row `rows[i]` of `distinct`."""
+
+    distinct: Ragged
+    rows: Indices
+
+    def take(self, rows: Indices) -> "Repeated":
+        return Repeated(self.distinct, self.rows[rows])
+
+
 # By the name of the argument of the network's `forward`. Ragged rows are padded with 0.
-Inputs = Mapping[str, Ragged | Array]
+Inputs = Mapping[str, Ragged | Repeated | Array]
 
 _BATCHES_PER_POOL = 50
 _FEWEST_TOKENS, _MOST_TOKENS = 512, 8192  # in a batch for scoring
@@ -20,15 +32,22 @@ _LEAST_FILL = 0.8
 def lengths(inputs: Inputs) -> Array:
     """Each row's length in the first input, which is ragged."""
     first = next(iter(inputs.values()))
-    assert isinstance(first, Ragged)
-    return first.sizes()
+    assert isinstance(first, Ragged | Repeated)
+    sizes: Array = first.sizes() if isinstance(first, Ragged) else first.distinct.sizes()[first.rows]
+    return sizes
+
+
+def arrays_of(each: Ragged | Repeated | Array) -> list[Array]:
+    return [array for part in each for array in arrays_of(part)] if isinstance(each, tuple) else [each]
 
 
 def collate(inputs: Inputs, rows: Indices, device: torch.device) -> dict[str, Tensor]:
-    arrays = {
-        name: _padded(each, rows) if isinstance(each, Ragged) else each[rows] for name, each in inputs.items()
-    }
-    return {name: torch.from_numpy(each).to(device) for name, each in arrays.items()}
+    def batch(each: Ragged | Repeated | Array) -> Array:
+        if isinstance(each, Repeated):
+            return _padded(each.distinct, each.rows[rows])
+        return _padded(each, rows) if isinstance(each, Ragged) else each[rows]
+
+    return {name: torch.from_numpy(batch(each)).to(device) for name, each in inputs.items()}
 
 
 def training_batches(

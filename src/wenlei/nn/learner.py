@@ -36,6 +36,7 @@ class Training:
     device: str
     threads: int | None
     time_limit: float | None
+    judge_by: str = "score"
     falling_rate: bool = False  # it rises for a tenth of the steps and falls to 0, as is usual in fine-tuning
 
     def in_bf16(self, device: torch.device, large: bool) -> bool:

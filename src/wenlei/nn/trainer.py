@@ -16,10 +16,9 @@ from wenlei.arrays import Floats, Indices
 from wenlei.errors import WenleiError
 from wenlei.evaluation.task import Context, Task
 from wenlei.nn.checkpoint import Checkpoint
-from wenlei.nn.inputs import Inputs, collate, lengths, training_batches
+from wenlei.nn.inputs import Inputs, arrays_of, collate, lengths, training_batches
 from wenlei.nn.learner import Learner, Training
 from wenlei.nn.network import AnyNetwork, Network, choose_device, network_scores, network_state, using_threads
-from wenlei.text.vocabulary import Ragged
 
 log = logging.getLogger(__name__)
 
@@ -174,9 +173,11 @@ class _Run:
         }
 
     def _best_epoch(self, curve: list[dict[str, float]]) -> int:
-        """By score, then by loss to two places. With nothing held out, the latest."""
+        """By loss, or by score and then loss to two places. With nothing held out, the latest."""
         if not (curve and self._task.splits):
             return len(curve)
+        if self._training.judge_by == "loss":
+            return int(min(curve, key=lambda point: point["held_out_loss"])["epoch"])
         return int(max(curve, key=lambda point: (point["score"], -round(point["held_out_loss"], 2)))["epoch"])
 
     def _agreed(self, value: Any) -> Any:
@@ -192,9 +193,7 @@ class _Run:
         if self._training.falling_rate:  # the rate's schedule spans the epochs
             del free["epochs"]
         decisive = self._context.settings | vars(self._training) | free
-        inputs = [
-            part for each in self._inputs.values() for part in (each if isinstance(each, Ragged) else [each])
-        ]
+        inputs = [array for each in self._inputs.values() for array in arrays_of(each)]
         arrays = [*inputs, targets.data, targets.indices, targets.indptr, task.weights, *task.split]
         description = f"{decisive} {self._device.type} {task.multilabel}"
         return Checkpoint(self._context.checkpoint, description, [*arrays, *network_state(network).values()])

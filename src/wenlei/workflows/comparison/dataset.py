@@ -12,7 +12,7 @@ from scipy.sparse import csr_array, vstack
 
 from wenlei.arrays import Indices, Marks
 from wenlei.classifier.examples import Examples, gather
-from wenlei.data.batch import Batch, to_batch
+from wenlei.data.batch import Batch, column_names, to_batch
 from wenlei.data.corpus import Columns, Corpus
 from wenlei.data.read import read, read_like
 from wenlei.errors import WenleiError, listed
@@ -37,6 +37,9 @@ class Dataset:
     def batch(self, text: TextChoice, needs: Sequence[str] = ()) -> Batch:
         batches = (to_batch(corpus, needs=needs) for corpus in self.corpora[text])
         return reduce(Batch.__add__, batches)[self.kept.tolist()]
+
+    def column_names(self, text: TextChoice) -> list[str]:
+        return column_names(self.corpora[text][0])
 
     def labels(self, rows: Indices) -> list[Any]:
         truth = self.truth[rows]

@@ -1,7 +1,6 @@
 """One run: train a model, label the test rows, and measure what that costs."""
 
 import logging
-import os
 import tempfile
 import time
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 from wenlei.classifier.estimator import Classifier
 from wenlei.data.batch import Batch
 from wenlei.evaluation.task import Progress
-from wenlei.sharing import saved_seconds
+from wenlei.sharing import saved_seconds, sharing
 from wenlei.workflows.speed import texts_per_second
 
 _TIMED_TEXTS = 10_000
@@ -40,7 +39,7 @@ class Outcome:
 
 
 def run(model: Classifier, material: Material, checkpoint: Path, progress: Progress) -> Outcome:
-    _warm_up(model.method, model.get_params().get("encoder"))
+    _warm_up(model.method, **model.settings.for_a_trial())
     resumed = any(path.is_file() for path in checkpoint.rglob("*"))
     # A stage that an earlier run computed is charged to this one too.
     started = time.perf_counter() + saved_seconds()
@@ -57,14 +56,15 @@ def run(model: Classifier, material: Material, checkpoint: Path, progress: Progr
         name: [{key: float(value) for key, value in point.items()} for point in points]
         for name, points in model.curves_.items()
     }
-    speed = texts_per_second(model, material.test[:_TIMED_TEXTS])
+    with sharing(on=False):
+        speed = texts_per_second(model, material.test[:_TIMED_TEXTS])
     return Outcome(chosen, len(material.train), None if resumed else seconds, speed, _size(model), curves)
 
 
 @cache
-def _warm_up(method: str, encoder: str | os.PathLike[str] | None) -> None:
+def _warm_up(method: str, **settings: Any) -> None:
     """A tiny fit, so that a method's first run is not charged for imports and compiling."""
-    model, log = Classifier(method, **{"encoder": encoder} if encoder else {}), logging.getLogger("wenlei")
+    model, log = Classifier(method, **settings), logging.getLogger("wenlei")
     if "epochs" in model.get_params():
         model.set_params(epochs=1)
     level = log.level

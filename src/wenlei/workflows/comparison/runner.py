@@ -46,7 +46,9 @@ class Runner:
     def _scored(self, entry: Entry, repeat: int, fold: int) -> ScoredRun:
         with self._contained():
             model = entry.classifier(repeat)
-            needs = find_method(entry.method).needs_with(model.settings)
+            needs = find_method(entry.method).needs_with(
+                model.settings, self.dataset.column_names(entry.text)
+            )
             material = self._material(entry, needs, self.splits[fold])
             key = run_key(model, entry.files(), material)
         title = f"{entry.name}, seed {model.settings.seed}" + f", fold {fold + 1}" * (len(self.splits) > 1)

@@ -1,0 +1,112 @@
+"""`wenlei graph`."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wenlei.cli import options
+from wenlei.cli.terminal import notice, print_table
+from wenlei.errors import WenleiError
+
+graph = typer.Typer(no_args_is_help=True, help="Embed a knowledge graph, browse it, or label texts by it.")
+
+_File = Annotated[str, typer.Argument(metavar="GRAPH", help="A file of triples.")]
+
+
+class _Part(StrEnum):
+    relation = "relation"
+    head_label = "head_label"
+    tail_label = "tail_label"
+
+
+@graph.command(no_args_is_help=True)
+def embed(
+    source: _File,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Entity vectors, as word2vec text.")
+    ] = None,
+    test: Annotated[str | None, typer.Option(metavar="FILE", help="Other triples, to score on.")] = None,
+    true: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="More true triples, to leave out of the ranks.")
+    ] = None,
+    assignments: options.Assignments = None,
+    seed: options.Seed = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train label-aware TransE. With --test, print the filtered MRR and Hits@k."""
+    from wenlei.workflows.graph import DomainGraph
+
+    if output is None and test is None:
+        raise WenleiError("Name a file for the vectors with -o, or triples to score on with --test.")
+    if output is not None:
+        options.check_output(output, [source, test, *(true or ())])
+    domain = DomainGraph(source)
+    embedding = domain.embed(**options.parse_settings(assignments or [], seed))
+    if output is not None:
+        domain.save_vectors(embedding, output)
+        notice(f"Wrote the vectors of {len(embedding.entities):,} entities to {output}.")
+    if test is not None:
+        scores = domain.score(embedding, test, true or ())
+        if as_json:
+            print(json.dumps(scores, indent=2))
+        else:
+            print_table(list(scores), [[round(each, 3) for each in scores.values()]], numbers=len(scores))
+
+
+@graph.command(no_args_is_help=True)
+def neighbours(
+    source: _File,
+    entity: Annotated[str, typer.Argument(metavar="ENTITY", help="Its name or an alias.")],
+    as_json: options.Json = False,
+) -> None:
+    """List the triples that an entity is in."""
+    from wenlei.workflows.graph import DomainGraph
+
+    triples = DomainGraph(source).neighbours(entity)
+    if as_json:
+        print(json.dumps([each._asdict() for each in triples], ensure_ascii=False, indent=2))
+    else:
+        print_table(["Head", "Relation", "Tail", "Head's label", "Tail's label"], triples)
+
+
+@graph.command(no_args_is_help=True)
+def propose(
+    source: _File,
+    texts: Annotated[str, typer.Argument(metavar="TEXTS", help="Raw texts, or - for standard input.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="A table, such as a .xlsx file.")
+    ] = None,
+    use: Annotated[
+        _Part, typer.Option(help="The part of a triple that is proposed as the label.")
+    ] = _Part.relation,
+    text: options.TextColumns = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Propose a label for each text that names both ends of a triple, for a person to confirm."""
+    import polars as pl
+
+    from wenlei.data.read import stream
+    from wenlei.data.write import open_writer
+    from wenlei.workflows.graph import DomainGraph
+
+    if output is not None:
+        options.check_output(output, [source, texts])
+    domain, read, matched, proposed = DomainGraph(source), 0, 0, 0
+    schema = dict.fromkeys(("text", "label", "head", "tail"), pl.String()) | {"line": pl.Int64()}
+    with open_writer(output) as writer:
+        for corpus in stream(texts, text=text, sheet=sheet):
+            rows = dict.fromkeys(
+                (corpus.texts[at], getattr(triple, use), head, tail, corpus.lines[at])
+                for at, head, tail, triple in domain.propose(corpus.texts)
+                if getattr(triple, use)
+            )
+            writer.write(pl.DataFrame(list(rows), schema, orient="row"))
+            read, matched, proposed = (
+                read + len(corpus),
+                matched + len({row[-1] for row in rows}),
+                proposed + len(rows),
+            )
+    notice(f"Proposed {proposed:,} labels for {matched:,} of {read:,} texts. Check them before training.")

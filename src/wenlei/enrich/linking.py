@@ -1,0 +1,78 @@
+"""Find a graph's entities in a sentence by longest match, and cut the sentence into words around them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+Span = tuple[int, int]
+UNLINKED = -1
+
+_RUN = re.compile("[0-9a-z]{2}")  # a name does not start or stop inside one
+
+
+class Mention(NamedTuple):
+    start: int
+    stop: int
+    entity: int  # UNLINKED for a head or a tail that the graph lacks
+
+
+class Linker:
+    """Its dictionary is its own, so that models never affect each other. It takes normalised texts."""
+
+    def __init__(self, names: dict[str, int]) -> None:
+        from ahocorasick_rs import AhoCorasick, Implementation
+
+        self.names, self._entities = names, list(names.values())
+        self._automaton = AhoCorasick(list(names), implementation=Implementation.ContiguousNFA)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Linker, (self.names,)
+
+    def link(self, text: str, first: Iterable[str] = ()) -> list[Mention]:
+        """In the text's order, without overlaps. The names `first` are found before any others."""
+        own = [
+            Mention(*span, self.names.get(name, UNLINKED))
+            for name in sorted(dict.fromkeys(first), key=len, reverse=True)
+            for span in occurrences(name, text)
+        ]
+        words = cache(lambda: set(word_spans(text, [])))
+        found = [
+            Mention(start, stop, self._entities[name])
+            for name, start, stop in self._automaton.find_matches_as_indexes(text, overlapping=True)
+            # 茶 is in 茶几 too, so a name of one character must be a word.
+            if _is_whole(text, start, stop) and (stop - start > 1 or (start, stop) in words())
+        ]
+        taken, mentions = bytearray(len(text)), []
+        for mention in own + sorted(found, key=lambda each: (each.start, -each.stop)):
+            if not any(taken[mention.start : mention.stop]):
+                taken[mention.start : mention.stop] = b"\1" * (mention.stop - mention.start)
+                mentions.append(mention)
+        return sorted(mentions)
+
+
+def occurrences(name: str, text: str) -> list[Span]:
+    """Those that are whole, if there are any."""
+    spans, start = [], 0
+    while name and (start := text.find(name, start)) >= 0:
+        spans.append((start, start + len(name)))
+        start += len(name)
+    return [span for span in spans if _is_whole(text, *span)] or spans
+
+
+def word_spans(text: str, mentions: list[Mention]) -> Iterator[Span]:
+    """Each mention is one word, and jieba cuts what lies between. Spaces are not words."""
+    import rjieba
+
+    edges = [0, *(edge for each in mentions for edge in each[:2]), len(text)]
+    for at, (start, stop) in enumerate(pairwise(edges)):
+        if at % 2:
+            yield start, stop
+        elif start < stop:
+            pieces = rjieba.tokenize(text[start:stop])
+            yield from ((start + first, start + last) for word, first, last in pieces if word.strip())
+
+
+def _is_whole(text: str, start: int, stop: int) -> bool:
+    return not ((start and _RUN.match(text, start - 1)) or _RUN.match(text, stop - 1))

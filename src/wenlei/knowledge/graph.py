@@ -1,0 +1,192 @@
+"""A domain's knowledge graph: triples, entity labels and aliases."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wenlei.arrays import Array
+from wenlei.errors import WenleiError
+from wenlei.store.state import State, array, require
+from wenlei.text.segment import normalised
+
+# Columns of `Graph.facts`.
+HEAD, HEAD_LABEL, RELATION, TAIL, TAIL_LABEL = range(5)
+NO_LABEL = -1
+MAX_TRIPLES = 1_000_000
+
+_ALIAS = re.compile("别名|别称|又名|简称|alias(es)?")
+_LABEL = re.compile("标签|类别|类型|分类|行业|labels?|type|category")
+_BETWEEN_VALUES = re.compile("[、|;；,，]")
+_GLOSS = re.compile(r" ?[(\[].+[)\]]$")
+_MOST_LABELS = 3  # of an entity, or of a triple's end
+
+
+class Triple(NamedTuple):
+    head: str
+    relation: str
+    tail: str
+    head_label: str = ""  # in this triple only
+    tail_label: str = ""
+
+
+class Graph(NamedTuple):
+    entities: list[str]  # as first written; those in a fact come first
+    relations: list[str]
+    labels: list[str]
+    facts: Array  # (facts, 5): a triple once for each pair of its ends' labels
+    own_labels: Array  # (pairs, 2) of an entity and a label
+    names: dict[str, int]  # each entity by its normalised name and aliases
+
+    @property
+    def connected(self) -> int:
+        """How many entities are in a fact."""
+        return int(self.facts[:, [HEAD, TAIL]].max(initial=-1)) + 1
+
+    def triple(self, fact: Sequence[int]) -> Triple:
+        head, tail = (
+            self.labels[fact[at]] if fact[at] != NO_LABEL else "" for at in (HEAD_LABEL, TAIL_LABEL)
+        )
+        return Triple(
+            self.entities[fact[HEAD]], self.relations[fact[RELATION]], self.entities[fact[TAIL]], head, tail
+        )
+
+    def state(self) -> State:
+        return self._asdict() | {
+            "facts": self.facts.ravel(),
+            "own_labels": self.own_labels.ravel(),
+            "names": list(self.names),
+            "named": np.fromiter(self.names.values(), np.int32, len(self.names)),
+        }
+
+    @classmethod
+    def restore(cls, state: State) -> Self:
+        lists = [state[name] for name in ("entities", "relations", "labels")]
+        require({str} >= {type(each) for names in (*lists, state["names"]) for each in names}, "graph")
+        entities, relations, labels = map(len, lists)
+        facts, own = (
+            array(state, "facts", np.int32).reshape(-1, 5),
+            array(state, "own_labels", np.int32).reshape(-1, 2),
+        )
+        require((facts >= [0, NO_LABEL, 0, 0, NO_LABEL]).all() and (own >= 0).all(), "facts")
+        require((facts < [entities, labels, relations, entities, labels]).all(), "facts")
+        require((own < [entities, labels]).all() and all(state["names"]), "labels")
+        named = array(state, "named", np.int32, len(state["names"]), below=entities or -1)
+        names = dict(zip(state["names"], named.tolist(), strict=True))
+        return cls(lists[0], lists[1], lists[2], facts, own, names)
+
+
+class Statements(NamedTuple):
+    """The rows of a file of triples, by what they say."""
+
+    triples: list[Triple]
+    labels: Sequence[tuple[str, str]] = ()  # an entity and a label
+    aliases: Sequence[tuple[str, str]] = ()
+
+
+def read_statements(source: str | os.PathLike[str], table: Array, only_labels: bool = False) -> Statements:
+    from wenlei.knowledge.triples import stream_triples
+
+    triples, labels, aliases = list[Triple](), list[tuple[str, str]](), list[tuple[str, str]]()
+    for block in stream_triples(source, with_labels=True):
+        spellings = block["relation"].unique().to_list()
+        folded = dict(zip(spellings, normalised(spellings, table), strict=True))
+        are_labels, are_aliases = (
+            {each for each in spellings if kind.fullmatch(folded[each])} for kind in (_LABEL, _ALIAS)
+        )
+        if only_labels:
+            block = block.filter(block["relation"].is_in(are_labels))
+        for triple in map(Triple._make, block.iter_rows()):
+            if triple.relation in are_labels or triple.relation in are_aliases:
+                pairs = labels if triple.relation in are_labels else aliases
+                pairs += [(triple.head, value) for value in _values(triple.tail)]
+            else:
+                triples.append(triple)
+        if len(triples) + len(labels) + len(aliases) > MAX_TRIPLES:
+            raise WenleiError(f"{source} has over {MAX_TRIPLES:,} triples. Keep those of your field.")
+    if only_labels and not labels:
+        raise WenleiError(f"{source} labels no entity. Write rows such as 泼水节, 类别, 节日.")
+    return Statements(triples, labels, aliases)
+
+
+def build_graph(statements: Statements, table: Array) -> tuple[Graph, Array]:
+    """The graph, and for each of its facts the triple that it came from. Facts may repeat."""
+    triples, labelled, aliases = statements
+    entities, relations, labels = _Numbering(table), _Numbering(table), _Numbering(table)
+    ends = entities.of([name for each in triples for name in (each.head, each.tail)])
+    own: dict[int, list[int]] = defaultdict(list)
+    for entity, label in zip(
+        entities.of([name for name, _ in labelled]), labels.of([name for _, name in labelled]), strict=True
+    ):
+        if label not in own[entity] and len(own[entity]) < _MOST_LABELS:
+            own[entity].append(label)
+    cells = {cell for each in triples for cell in (each.head_label, each.tail_label) if cell}
+    written = {cell: labels.of(_values(cell)[:_MOST_LABELS]) for cell in sorted(cells)}
+
+    def facts() -> Iterator[tuple[int, ...]]:
+        kinds = relations.of([each.relation for each in triples])
+        for at, (triple, head, relation, tail) in enumerate(
+            zip(triples, ends[::2], kinds, ends[1::2], strict=True)
+        ):
+            for head_label, tail_label in product(
+                written.get(triple.head_label) or own.get(head) or [NO_LABEL],
+                written.get(triple.tail_label) or own.get(tail) or [NO_LABEL],
+            ):
+                yield head, head_label, relation, tail, tail_label, at
+
+    found = _table(facts(), 6)
+    others = zip(
+        normalised([alias for _, alias in aliases], table),
+        entities.of([name for name, _ in aliases]),
+        strict=True,
+    )
+    # An entity's own name beats another's alias, and then the first one written wins.
+    names = dict(entities.numbers)
+    for name, entity in [*others, *((_GLOSS.sub("", name), entity) for name, entity in names.items())]:
+        names.setdefault(name.strip(), entity)
+    names.pop("", None)
+    pairs = _table(((entity, label) for entity, each in own.items() for label in each), 2)
+    graph = Graph(entities.written, relations.written, labels.written, found[:, :5], pairs, names)
+    return graph, found[:, 5]
+
+
+def read_graph(source: str | os.PathLike[str], table: Array, labels: Sequence[tuple[str, str]] = ()) -> Graph:
+    """`labels` are further pairs of an entity and its label."""
+    statements = read_statements(source, table)
+    graph, _ = build_graph(statements._replace(labels=[*statements.labels, *labels]), table)
+    return graph._replace(facts=distinct(graph.facts))
+
+
+def distinct(facts: Array) -> Array:
+    """In the order of their first occurrences."""
+    kept: Array = facts[np.sort(np.unique(facts, axis=0, return_index=True)[1])]
+    return kept
+
+
+class _Numbering:
+    """Spellings that differ in width, letter case or script share a number."""
+
+    def __init__(self, table: Array) -> None:
+        self._table, self.numbers, self.written = table, dict[str, int](), list[str]()
+
+    def of(self, names: list[str]) -> list[int]:
+        folded = [name.strip() for name in normalised(names, self._table)]
+        for name, key in zip(names, folded, strict=True):
+            if key not in self.numbers:
+                self.numbers[key] = len(self.written)
+                self.written.append(name)
+        return [self.numbers[key] for key in folded]
+
+
+def _values(cell: str) -> list[str]:
+    return [value for value in map(str.strip, _BETWEEN_VALUES.split(cell)) if value]
+
+
+def _table(rows: Iterable[tuple[int, ...]], width: int) -> Array:
+    return np.array(list(rows), np.int32).reshape(-1, width)

@@ -1,0 +1,106 @@
+"""Work on a knowledge graph by itself: embed it, look around an entity, and propose labels for raw text."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wenlei.arrays import Array, Floats
+from wenlei.enrich.linking import Linker
+from wenlei.enrich.semantics import Neighbourhoods
+from wenlei.errors import WenleiError, listed
+from wenlei.files import replacing
+from wenlei.knowledge.graph import TAIL, Triple, read_graph, read_statements
+from wenlei.knowledge.link_prediction import filtered_ranks, labelled_entities, rank_scores
+from wenlei.knowledge.transe import Embedding, embed
+from wenlei.methods.kg_bert_settings import TransESettings
+from wenlei.text.normalise import build_table
+from wenlei.text.segment import normalised
+
+log = logging.getLogger(__name__)
+
+Source = str | os.PathLike[str]
+
+
+class Proposal(NamedTuple):
+    index_of_text: int
+    head: str  # as the text writes it
+    tail: str
+    triple: Triple
+
+
+class DomainGraph:
+    """A file of triples, as the setting `graph` of `kg-bert` takes."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._table = source, build_table(True)
+        self.graph = read_graph(source, self._table)
+        self._around = Neighbourhoods(self.graph)
+
+    def entity(self, name: str) -> int:
+        """By any of its names."""
+        [folded] = normalised([name.strip()], self._table)
+        if folded not in self.graph.names:
+            like = [each for each in self.graph.names if folded in each or each in folded]
+            raise WenleiError(
+                f"{self._source} has no entity {name!r}. It has {listed(like or self.graph.entities)}."
+            )
+        return self.graph.names[folded]
+
+    def neighbours(self, name: str) -> list[Triple]:
+        return [self.graph.triple(fact) for fact in self._around.facts(self.entity(name)).tolist()]
+
+    def embed(self, **settings: Any) -> Embedding:
+        """Takes `entity_size`, `transe_epochs`, `margin`, `transe_rate` and `seed`."""
+        if not len(self.graph.facts):
+            raise WenleiError(f"{self._source} has only labels and aliases, so there is nothing to embed.")
+        return embed(self.graph, TransESettings.checked("TransE", settings).transe())[0]
+
+    def score(self, embedding: Embedding, test: Source, also_true: Sequence[Source] = ()) -> dict[str, float]:
+        """Filtered MRR and Hits@k on the triples of `test`, from both ends."""
+        asked = self._numbered(test)
+        if not len(asked):
+            raise WenleiError(f"No triple of {test} has the entities and relations of {self._source}.")
+        true = np.vstack([asked, *map(self._numbered, also_true)])
+        return rank_scores(filtered_ranks(self.graph, embedding, asked, true)) | {"triples": len(asked)}
+
+    def save_vectors(self, embedding: Embedding, path: Source) -> None:
+        """Each entity's vector with its labels', in word2vec's text format. A space in a name becomes _."""
+        points: Floats = labelled_entities(self.graph, embedding)
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+            print(*points.shape, file=file)
+            for name, point in zip(self.graph.entities, points.tolist(), strict=False):
+                print("_".join(name.split()), *(f"{value:.5f}" for value in point), file=file)
+
+    def propose(self, texts: list[str]) -> Iterator[Proposal]:
+        """Distant alignment: each triple whose two ends a text names."""
+        for index, (text, folded) in enumerate(zip(texts, normalised(texts, self._table), strict=True)):
+            mentions = self._linker.link(folded)
+            named = {entity: text[start:stop] for start, stop, entity in reversed(mentions)}
+            for head in dict.fromkeys(each.entity for each in mentions):
+                for fact in self._around.leading(head, np.array(list(named))).tolist():
+                    if fact[TAIL] != head:
+                        yield Proposal(index, named[head], named[fact[TAIL]], self.graph.triple(fact))
+
+    @cached_property
+    def _linker(self) -> Linker:
+        return Linker(self.graph.names)
+
+    def _numbered(self, source: Source) -> Array:
+        graph, triples = self.graph, read_statements(source, self._table).triples
+        relations = {name: at for at, name in enumerate(normalised(graph.relations, self._table))}
+        columns = (normalised([each[at] for each in triples], self._table) for at in range(3))
+        rows = np.array(
+            [
+                (graph.names.get(head, -1), relations.get(relation, -1), graph.names.get(tail, -1))
+                for head, relation, tail in zip(*columns, strict=True)
+            ]
+        ).reshape(-1, 3)
+        known = (rows >= 0).all(axis=1) & (rows[:, ::2] < graph.connected).all(axis=1)
+        if not known.all():
+            log.warning("%s: left out %d triples with a new entity or relation.", source, (~known).sum())
+        kept: Array = rows[known]
+        return kept
