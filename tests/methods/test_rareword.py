@@ -8,7 +8,7 @@ import pytest
 
 import wenlei
 from wenlei import WenleiError
-from wenlei.methods import rareword_stages
+from wenlei.methods import rareword_generation
 from wenlei.workflows.compare import compare
 from wenlei.workflows.generate import generate
 
@@ -96,8 +96,8 @@ def test_a_prediction_cannot_depend_on_a_test_label(classifier, rows, knowledge,
 
 
 def test_generated_sentences_change_only_class_a_vectors(classifier, rows, monkeypatch):
-    found, run = [], rareword_stages.Stages.run
-    monkeypatch.setattr(rareword_stages.Stages, "run", lambda self: found.append(run(self)) or found[-1])
+    found, run = [], rareword_generation.Stages.run
+    monkeypatch.setattr(rareword_generation.Stages, "run", lambda self: found.append(run(self)) or found[-1])
     for sentences in (0, 50):
         classifier("rareword", sentences=sentences, synonyms=0, epochs=1).fit(*rows)
     (enricher, without), (_, with_them) = found
@@ -124,9 +124,9 @@ def test_the_other_backbones_learn(backbone, classifier, topic_rows):
 
 
 def test_an_ablation_trains_its_generator_once(rows, tmp_path, monkeypatch):
-    calls, train = [], rareword_stages.train_generator
+    calls, train = [], rareword_generation.train_generator
     monkeypatch.setattr(
-        rareword_stages, "train_generator", lambda *given: calls.append(len(given[0])) or train(*given)
+        rareword_generation, "train_generator", lambda *given: calls.append(len(given[0])) or train(*given)
     )
     pl.DataFrame({"text": rows[0], "label": rows[1]}).write_csv(tmp_path / "rows.csv")
     settings, sweep = {"generator_steps": 5, "epochs": 1}, ("synonyms", [0, 1, 2])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Self
 
 from wenlei.arrays import Array
@@ -40,7 +41,7 @@ class Entities:
     @classmethod
     def read(
         cls,
-        source: str | os.PathLike[str],
+        sources: Sequence[str | os.PathLike[str]],
         texts: list[str],
         table: Array,
         relations: Collection[str],
@@ -57,7 +58,7 @@ class Entities:
         corpus = pl.Series([text.replace(" ", "") for text in normalised(texts, table)], dtype=pl.String)
         wanted, met = normalised(list(relations), table), dict[str, None]()
         kept, described = list[pl.DataFrame](), 0
-        for triples in stream_triples(source):
+        for triples in chain.from_iterable(map(stream_triples, sources)):
             triples = triples.with_columns(fame=pl.len().over("head"))
             spellings = triples["relation"].unique(maintain_order=True).to_list()
             met |= dict.fromkeys(spellings if len(met) < 10 else [])
@@ -74,7 +75,7 @@ class Entities:
         named = facts.agg(pl.col("fact").str.join(" "), pl.col("is_named").any())
         if not described:
             raise WenleiError(
-                f"{source} describes no entity: its relations are {listed(list(met))}. "
+                f"{', '.join(map(str, sources))} describes no entity: its relations are {listed(list(met))}. "
                 'List those that say what an entity is as the setting relations, or set relations="all".'
             )
         log.info(

@@ -37,6 +37,9 @@ _BACKBONES: dict[str, type[TokenNetwork]] = {
     "transformer": Transformer,
 }
 _SIZES = ("filters", "widths", "hidden_size", "layers")
+_WORD_WIDTHS = (1, 2)  # as many characters as textcnn's own, and added words have no order
+# At full pace, attention learns a small corpus by heart before the backbone has learnt anything.
+_ATTENTION_PACE = 0.05
 _RELATIONS = Kind(
     '"all", or a list of relations',
     lambda value: (
@@ -44,16 +47,27 @@ _RELATIONS = Kind(
         or (isinstance(value, list | tuple) and bool(value) and all(isinstance(each, str) for each in value))
     ),
 )
+_SOURCES = Kind(
+    "a path, or a list of paths",
+    lambda value: (
+        SOURCE.accepts(value)
+        or (isinstance(value, list | tuple) and bool(value) and all(map(SOURCE.accepts, value)))
+    ),
+)
 _COUNT = whole_number(0, 10**8)
 
 
 @dataclass(frozen=True)
 class RarewordSettings(LabelNameSettings, NetworkSettings):
-    paper: ClassVar[dict[str, Any]] = NetworkSettings.paper | {"attention": "plain", "freeze_vectors": False}
+    paper: ClassVar[dict[str, Any]] = NetworkSettings.paper | {
+        "attention": "plain",
+        "freeze_vectors": False,
+        "judge_by": "score",
+    }
 
     backbone: str = setting("textcnn", one_of(*_BACKBONES), "The network that reads the expanded text.")
     filters: int | None = setting(None, SIZE, "As for the backbone.")
-    widths: Sequence[int] | None = setting(None, WIDTHS, "As for the backbone.")
+    widths: Sequence[int] | None = setting(None, WIDTHS, "As for the backbone; 1 and 2 words by default.")
     hidden_size: int | None = setting(None, SIZE, "As for the backbone.")
     layers: int | None = setting(None, whole_number(1, 8), "As for the backbone.")
     rare_below: int = setting(
@@ -97,8 +111,8 @@ class RarewordSettings(LabelNameSettings, NetworkSettings):
     synonyms: int = setting(
         2, whole_number(0, 20), "The paper's n: words added for each word without a vector."
     )
-    graph: str | os.PathLike[str] | None = setting(
-        None, SOURCE, "A file of triples: TSV, .spo or OwnThink's CSV.", saved=False
+    graph: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = setting(
+        None, _SOURCES, "A file of triples, or a list of them: TSV, .spo or OwnThink's CSV.", saved=False
     )
     relations: str | Sequence[str] | None = setting(
         None,
@@ -136,7 +150,10 @@ class RarewordSettings(LabelNameSettings, NetworkSettings):
         kind = _BACKBONES[self.backbone].settings_class
         shared = {each.name for each in fields(NetworkSettings)}.union(_SIZES)
         changed = {name: value for name, value in self.changed().items() if name in shared}
-        return kind.checked(f"The backbone {self.backbone}", changed)
+        own: dict[str, Any] = {"patience": self.patience, "judge_by": self.judge_by}
+        if self.backbone == "textcnn" and self.recipe != "paper":
+            own["widths"] = _WORD_WIDTHS
+        return kind.checked(f"The backbone {self.backbone}", own | changed)
 
     def network(self, enricher: Enricher, classes: int, vectors: Floats | None = None) -> TextNetwork:
         """`vectors` are those of the enricher's vocabulary, for a network that is yet to be trained."""
@@ -153,9 +170,19 @@ class RarewordSettings(LabelNameSettings, NetworkSettings):
         own, size = self.of_backbone(), embedding.embedding_dim
         body = _BACKBONES[self.backbone].body(own, size)
         if self.attention != "none":
-            body = WordAttention(size, body, relative=self.attention == "relative")
+            is_relative = self.attention == "relative"
+            body = WordAttention(size, body, is_relative, _ATTENTION_PACE if is_relative else 1)
         return TextNetwork(embedding, body, classes, own.dropout)
 
 
 # None stands for the backbone's own default.
-DEFAULTS = with_defaults(RarewordSettings, unit="word", vectors="word2vec", dropout=None, learning_rate=None)
+DEFAULTS = with_defaults(
+    RarewordSettings,
+    unit="word",
+    vectors="word2vec",
+    dropout=None,
+    learning_rate=None,
+    token_dropout=0.3,
+    patience=3,
+    judge_by="loss",
+)

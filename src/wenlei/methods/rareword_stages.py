@@ -1,6 +1,7 @@
 """The stages of `rareword` before its backbone. They see only the rows that the backbone trains on."""
 
 import logging
+import os
 from collections import Counter
 from functools import cached_property
 from itertools import chain, pairwise
@@ -103,10 +104,11 @@ class Stages:
         self._progress("Reading the graph", 0, 1)
         relations = () if settings.relations == "all" else settings.relations or DESCRIBING
         texts = list(map("".join, self._documents))  # no more of an article than is read
+        sources = [source] if isinstance(source, str | os.PathLike) else source
         return once(
             "entities",
             (source, texts, relations, settings.max_entities),
-            lambda: Entities.read(source, texts, self._table, relations, settings.max_entities),
+            lambda: Entities.read(sources, texts, self._table, relations, settings.max_entities),
         )
 
     def _pretrained(self) -> WordSpace:

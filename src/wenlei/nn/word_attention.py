@@ -38,11 +38,12 @@ class WordAttention(nn.Module):
     """Equations 8 to 10, in front of a body.
 
     `relative` multiplies the weights by the number of words, so that a text's vectors keep their
-    size however long it is.
+    size however long it is. `pace` multiplies the scores, and so slows their learning.
     """
 
-    def __init__(self, size: int, body: nn.Module, relative: bool) -> None:
+    def __init__(self, size: int, body: nn.Module, relative: bool, pace: float = 1) -> None:
         super().__init__()
+        self.pace = pace
         self.query, self.key = nn.Linear(size, size), nn.Linear(size, 1, bias=False)
         nn.init.zeros_(self.key.weight)  # every word starts out equal
         self.body, self.relative, self.size = body, relative, cast(int, body.size)
@@ -50,7 +51,7 @@ class WordAttention(nn.Module):
     def weights(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """(batch, length), summing to 1 over each text."""
         scores: Tensor = self.key(self.query(vectors).tanh())[..., 0]
-        return scores.masked_fill(~mask, -torch.inf).softmax(dim=1)
+        return (scores * self.pace).masked_fill(~mask, -torch.inf).softmax(dim=1)
 
     def forward(self, vectors: Tensor, mask: Tensor) -> Tensor:
         weights = self.weights(vectors, mask) * (mask.sum(dim=1, keepdim=True) if self.relative else 1)

@@ -5,6 +5,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
+from itertools import chain
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,8 @@ class Entry:
         values = [
             getattr(settings, each.name) for each in fields(settings) if each.metadata["kind"].accepts(Path())
         ]
-        names = [value for value in values if isinstance(value, str | os.PathLike) and value]
+        flat = chain.from_iterable(each if isinstance(each, list | tuple) else [each] for each in values)
+        names = [value for value in flat if isinstance(value, str | os.PathLike) and value]
         return [path for path in map(local_path, names) if os.path.exists(path)]  # noqa: PTH110
 
 
