@@ -9,7 +9,7 @@ test: $(VENV)/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -rs
 
 demo: $(VENV)/.installed
 	mkdir -p build
@@ -34,5 +34,5 @@ pins:
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install -q "pip>=25.1"
-	$(BIN)/python -m pip install -q -c constraints.txt -e ".[neural]" --group dev
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[lab,neural,serve,spark]" --group dev
 	touch $@

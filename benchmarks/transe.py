@@ -14,6 +14,7 @@ from pykeen.triples import TriplesFactory
 
 from benchmarks.common import print_header, print_row
 from wenlei.knowledge.transe import Recipe
+from wenlei.methods.kg_bert_settings import TransESettings
 from wenlei.workflows.graph import DomainGraph
 
 
@@ -63,7 +64,7 @@ def main() -> None:
     print_header("Graph", "TransE", "MRR", "Hits@10", "Training")
     for folder in options.folders:
         for name, run in ("wenlei", ours), ("PyKEEN", pykeen):
-            mrr, hits, seconds = run(folder, Recipe(epochs=options.epochs))
+            mrr, hits, seconds = run(folder, TransESettings(transe_epochs=options.epochs).transe())
             print_row(folder.name, name, f"{mrr:.3f}", f"{hits:.3f}", f"{seconds:.2f} s")
 
 

@@ -9,9 +9,10 @@ if TYPE_CHECKING:
     from wenlei.classifier.estimator import Classifier, load
     from wenlei.data.corpus import Corpus
     from wenlei.data.read import read
+    from wenlei.workflows.check import check
     from wenlei.workflows.distill import distill
 
-__all__ = ["Classifier", "Corpus", "WenleiError", "distill", "load", "read"]
+__all__ = ["Classifier", "Corpus", "WenleiError", "check", "distill", "load", "read"]
 __version__ = "0.1.0"
 
 # Numba and Polars take a while to import, and many uses need only one of them.
@@ -20,11 +21,14 @@ _HOMES = {
     "load": "wenlei.classifier.estimator",
     "Corpus": "wenlei.data.corpus",
     "read": "wenlei.data.read",
+    "check": "wenlei.workflows.check",
     "distill": "wenlei.workflows.distill",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "spark":
+        return import_module("wenlei.spark")
     if name not in _HOMES:
         raise AttributeError(f"module 'wenlei' has no attribute {name!r}")
     globals()[name] = getattr(import_module(_HOMES[name]), name)

@@ -7,10 +7,18 @@ from wenlei.errors import WenleiError
 _ONNX = ("onnxruntime", "tokenizers")
 _MODULES = {
     "onnx": _ONNX,
+    "lab": ("django", "bootstrap", "filelock", "huey", "polib", "tomotopy", "waitress", "whitenoise"),
+    "serve": ("fastapi", "uvicorn", "prometheus_client"),
+    "spark": ("pyspark", "pyarrow"),
     "neural": ("torch", "accelerate", "gensim", "tomotopy", "transformers", "onnx", *_ONNX),
 }
 
 
-def require_extra(extra: str) -> None:
-    if not all(map(find_spec, _MODULES[extra])):
+def has_extra(extra: str) -> bool:
+    return all(map(find_spec, _MODULES[extra]))
+
+
+def require_extra(extra: str, only: str | None = None) -> None:
+    """`only` names the one module of the extra that is needed."""
+    if not (find_spec(only) if only else has_extra(extra)):
         raise WenleiError(f'This needs wenlei[{extra}]. In a clone of wenlei, run: pip install ".[{extra}]"')

@@ -84,3 +84,22 @@ def test_a_semantic_vector_is_the_sum_of_entity_relation_and_label():
     assert fish.tolist() == axes[9].tolist()  # it has a label, and no triple
     [alone] = semantics.of([read("傣族")]).sum(axis=1)
     assert alone.tolist() == (axes[0] + (axes[5] + axes[6]) / 2).tolist()
+
+
+def test_a_long_text_is_linked_before_it_is_cut():
+    sentence = read("天气很好。" * 40 + "傣族过浴佛节")
+    assert named(sentence, sentence.head.spans + sentence.tail.spans) == ["傣族", "浴佛节"]
+
+
+def test_an_end_within_the_other_is_a_word_of_its_own():
+    assert read("中国平安发布年报", "平安", "中国平安").tokens()[:2] == ["中国", "平安"]
+
+
+def test_a_triple_counts_once_however_many_labels_its_ends_have():
+    labels = [(name, label) for name in ("甲方", "乙方") for label in "abc"]
+    triples = [Triple("甲方", "收购", "乙方"), Triple("甲方", "起诉", "丙方")]
+    graph, axes = build_graph(Statements(triples, labels), TABLE)[0], np.eye(8, dtype=np.float32)
+    around = Neighbourhoods(graph)
+    sentences = SentenceReader(TABLE, Linker(graph.names), around.leading, 50, True).read(Batch(["甲方"]))
+    [vector] = Semantics(around, Embedding(axes[:3], axes[3:5], axes[5:])).of(sentences).sum(axis=1)
+    assert vector[3:5].tolist() == pytest.approx([0.5, 0.5])

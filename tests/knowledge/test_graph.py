@@ -6,7 +6,8 @@ from wenlei import WenleiError
 from wenlei.knowledge import graph as graphs
 from wenlei.knowledge.graph import Graph, Statements, Triple, build_graph, read_graph
 from wenlei.knowledge.link_prediction import filtered_ranks, rank_scores
-from wenlei.knowledge.transe import Embedding, Recipe, embed
+from wenlei.knowledge.transe import Embedding, embed
+from wenlei.methods.kg_bert_settings import TransESettings
 from wenlei.text.normalise import build_table
 
 TABLE = build_table(True)
@@ -94,20 +95,43 @@ def families():
 
 def test_transe_infers_left_out_triples_the_same_each_time(families):
     graph, asked = families._replace(facts=families.facts[:-5]), families.facts[-5:, [0, 2, 3]]
-    [embedding], [again] = (embed(graph, Recipe(size=20)) for _ in range(2))
+    [embedding], [again] = (embed(graph, TransESettings(entity_size=20).transe()) for _ in range(2))
     assert rank_scores(filtered_ranks(graph, embedding, asked, asked))["hits@3"] >= 0.8
     np.testing.assert_array_equal(embedding.entities, again.entities)
     np.testing.assert_allclose(np.linalg.norm(embedding.entities, axis=1), 1, atol=1e-4)
 
 
 def test_labels_take_part_in_the_translation(families):
-    [(entities, relations, labels)] = embed(families, Recipe(size=20))
+    [(entities, relations, labels)] = embed(families, TransESettings(entity_size=20).transe())
     head, head_label, relation, tail, tail_label = families.facts.T
     plain = entities[head] + relations[relation] - entities[tail]
     assert np.abs(plain + labels[head_label] - labels[tail_label]).sum() < np.abs(plain).sum()
 
 
 def test_a_subset_says_nothing_of_an_entity_that_it_lacks(families):
-    whole, part = embed(families, Recipe(size=8, epochs=5), [families.facts[3:60]])
+    whole, part = embed(families, TransESettings(transe_epochs=5).transe(), [families.facts[3:60]])
     assert whole.entities.any(axis=1).all()
     assert np.flatnonzero(~part.entities.any(axis=1)).tolist() == [0, 1, 2, 3]
+
+
+def test_labels_follow_aliases_and_another_files_names_are_not_looked_for():
+    statements = Statements(
+        [Triple("傣族", "节日", "泼水节")],
+        [("浴佛节", "佛教")],
+        [("泼水节", "浴佛节")],
+        [("傣族泼水节", "非遗")],
+    )
+    graph, _ = build_graph(statements, TABLE)
+    assert triples_of(graph) == [Triple("傣族", "节日", "泼水节", "", "佛教")]
+    assert list(graph.names)[graph.dictionary :] == ["傣族泼水节"]
+
+
+@pytest.mark.parametrize(
+    "header", ["entity1,entity2,relation", "head_entity,tail_entity,Relation", "实体1,实体2,关系类型"]
+)
+def test_a_header_may_put_the_relation_last(tmp_path, header):
+    (path := tmp_path / "graph.csv").write_text(f"{header}\n傣族,泼水节,节日", encoding="utf-8")
+    assert triples_of(read_graph(path, TABLE)) == [Triple("傣族", "节日", "泼水节")]
+    path.write_text("头实体,尾实体,什么\n傣族,泼水节,节日", encoding="utf-8")
+    with pytest.raises(WenleiError, match="not all of its three columns"):
+        read_graph(path, TABLE)

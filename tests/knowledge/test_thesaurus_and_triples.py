@@ -94,7 +94,7 @@ def test_a_wrong_file_is_named(reader, name, text, message, tmp_path):
 
 def entities(path, rows, texts=(), relations=DESCRIBING, most=100):
     path.write_text(written(rows), encoding="utf-8")
-    return Entities.read(path, list(texts), build_table(True), relations, most)
+    return Entities.read([path], list(texts), build_table(True), relations, most)
 
 
 def test_entities_are_described_by_their_types_descriptions_and_glosses(tmp_path):

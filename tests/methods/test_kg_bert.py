@@ -52,6 +52,14 @@ def test_the_columns_may_have_their_other_names_but_must_be_there(model, tmp_pat
         wenlei.Classifier("kg-bert", **QUICK).fit([{"text": "甲", "head": "甲", "label": n} for n in "ab"])
 
 
+def test_no_record_may_lack_an_end_and_no_student_can_stand_in(model):
+    assert model.predict([]) == []
+    with pytest.raises(WenleiError, match="position 1 has no 'head'"):
+        model.predict([deals(1)[0], {"text": "甲东公司买下了乙西公司"}])
+    with pytest.raises(WenleiError, match="heads and tails"):
+        wenlei.distill(model, deals(30))
+
+
 def test_explains_with_entities_triples_and_attention(model):
     row = next(row for row in deals(150) if row["label"] == "收购")
     knowledge = model.explain(row).knowledge
@@ -61,14 +69,18 @@ def test_explains_with_entities_triples_and_attention(model):
     assert sum(float(each.split()[-1]) for each in knowledge["attention"]) == pytest.approx(1, abs=0.01)
 
 
-def test_a_row_is_not_shown_its_own_triple():
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_row_is_not_shown_its_own_triple(tmp_path, labelled):
     """Every pair is new and its label random, so only a leak could bring the training loss down."""
     rng = random.Random(0)
     rows = [
         {"text": f"x{n}和y{n}", "head": f"x{n}", "tail": f"y{n}", "label": rng.choice("甲乙")}
         for n in range(300)
     ]
-    model = wenlei.Classifier("kg-bert", **QUICK | {"epochs": 1, "batch_size": 4, "learning_rate": 2e-3})
+    labels = "".join(f"{end}{n}\t类别\t{end}类{n}\n" for n in range(300) for end in "xy")
+    (path := tmp_path / "labels.tsv").write_text(labels, encoding="utf-8")
+    once = {"epochs": 1, "batch_size": 4, "learning_rate": 2e-3, "entity_labels": path if labelled else None}
+    model = wenlei.Classifier("kg-bert", **QUICK | once)
     assert model.fit(rows).curves_["learning"][0]["loss"] > 0.65
 
 

@@ -11,12 +11,12 @@ from wenlei.arrays import Array, Floats
 from wenlei.classifier.examples import Label, gather, texts_and_labels
 from wenlei.classifier.explanation import Explanation, explain
 from wenlei.classifier.scoring import score_examples
-from wenlei.classifier.trained import Ranking, Trained
+from wenlei.classifier.trained import HeldAnswers, Ranking, Trained
 from wenlei.data.batch import Batch, as_rows, column_names, to_batch
 from wenlei.data.corpus import Columns, Corpus
 from wenlei.errors import WenleiError
 from wenlei.evaluation.metrics import Evaluation
-from wenlei.evaluation.task import Context, Progress
+from wenlei.evaluation.task import Context, OnEpoch, Progress
 from wenlei.extras import require_extra
 from wenlei.files import local_path
 from wenlei.methods.base import Curves
@@ -34,6 +34,7 @@ class Classifier:
     Attributes:
         held_out_: After `fit`, the scores on rows that the scoring model did not train on. None if
             no row could be spared, and for a loaded model.
+        held_out_answers_: What was predicted for each of those rows.
     """
 
     def __init__(self, method: str = "fast", **settings: Any) -> None:
@@ -42,6 +43,7 @@ class Classifier:
         self._trained: Trained | None = None
         self._origin: State = {}
         self.held_out_: Evaluation | None = None
+        self.held_out_answers_: HeldAnswers | None = None
 
     def fit(
         self,
@@ -52,6 +54,7 @@ class Classifier:
         sample_weight: Any = None,
         progress: Progress | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
+        on_epoch: OnEpoch | None = None,
     ) -> Self:
         """Train on all the rows that have a text and a label. Lists of labels make it multi-label.
 
@@ -62,6 +65,7 @@ class Classifier:
             sample_weight: How much each row counts.
             progress: Called with a stage's name, the steps done and their number. It may raise, to cancel.
             checkpoint: A folder in which a network keeps its progress, so that the same call can resume.
+            on_epoch: Called after each of a network's epochs, with its learning curve so far.
         """
         from wenlei.classifier.training import start_from_names, train
 
@@ -72,6 +76,7 @@ class Classifier:
             progress or (lambda *_: None),
             None if checkpoint is None else local_path(checkpoint),
             self.settings.state(),
+            on_epoch,
         )
         if method.zero_shot and all(map(_is_nothing, (texts, labels, dev))):
             return self.adopt(start_from_names(method, self.settings, context))
@@ -82,10 +87,12 @@ class Classifier:
             dev = gather(*texts_and_labels(dev), examples.columns, needs)
         return self.adopt(*train(method, self.settings, examples, dev, sample_weight, context))
 
-    def adopt(self, trained: Trained, held_out: Evaluation | None = None) -> Self:
+    def adopt(
+        self, trained: Trained, held_out: Evaluation | None = None, answers: HeldAnswers | None = None
+    ) -> Self:
         """For workflows: take a model that was trained with this classifier's method and settings."""
         trained.method = trained.method.under(self.settings)
-        self._trained, self.held_out_ = trained, held_out
+        self._trained, self.held_out_, self.held_out_answers_ = trained, held_out, answers
         self._origin = {"method": self.method, "settings": self.settings.state()}
         return self
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,6 +33,14 @@ class Examples:
     kept: Indices  # the positions of these rows among those given
     given: int
     corpus: Corpus | None
+
+    def rows_labels(self) -> list[Any]:
+        """A label for each row, or a list of them."""
+        return (
+            [self.labels[start:stop] for start, stop in pairwise(self.starts)]
+            if self.multilabel
+            else self.labels
+        )
 
     def targets(self, classes: Sequence[Label]) -> "csr_array":
         """A matrix (rows, classes) of 0 and 1."""

@@ -29,6 +29,12 @@ class Ranking(NamedTuple):
     accepted: Marks  # whether the label is to be given
 
 
+class HeldAnswers(NamedTuple):
+    rows: Indices  # positions among the rows given, or among the development rows if there are any
+    chosen: Marks  # (rows, classes)
+    confidences: Floats  # of the likeliest class
+
+
 class Trained:
     def __init__(
         self, method: Method, classes: list[Label], calibration: Calibration, commonest: int, columns: Columns

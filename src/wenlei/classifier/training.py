@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, vstack
 
 from wenlei.arrays import Floats, Indices
 from wenlei.classifier.examples import Examples, Label
-from wenlei.classifier.trained import Trained
+from wenlei.classifier.trained import HeldAnswers, Trained
 from wenlei.data.batch import Batch
 from wenlei.data.corpus import Columns
 from wenlei.errors import WenleiError, listed
@@ -36,7 +36,7 @@ def train(
     dev: Examples | None,
     sample_weight: Any,
     context: Context,
-) -> tuple[Trained, Evaluation | None]:
+) -> tuple[Trained, Evaluation | None, HeldAnswers | None]:
     """The model, and its score on held-out rows if any could be spared."""
     if examples.multilabel and not method.multilabel:
         raise WenleiError("This method gives one label a text, but the rows have several. Use `fast`.")
@@ -60,10 +60,16 @@ def train(
     fitted, calibration, held, scores = fit_calibrated(method, settings, task, context, at_least_one)
     trained = Trained(fitted, classes, calibration, int(sizes.argmax()), examples.columns)
     if not len(held):
-        return trained, None
+        return trained, None, None
     probabilities = calibration.probabilities(scores)
     chosen, truth = calibration.choose(probabilities), task.targets[held].toarray() > 0
-    return trained, evaluate(names, truth, chosen, probabilities, multilabel=task.multilabel)
+    texts = task.batch[held.tolist()].texts
+    positions = examples.kept[held] if dev is None else dev.kept[held - len(examples.batch)]
+    return (
+        trained,
+        evaluate(names, truth, chosen, probabilities, multilabel=task.multilabel, texts=texts),
+        HeldAnswers(positions, chosen, probabilities.max(axis=1)),
+    )
 
 
 def start_from_names(method: type[Method], settings: Settings, context: Context) -> Trained:

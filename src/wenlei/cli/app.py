@@ -10,20 +10,37 @@ from typing import Annotated
 import typer
 
 import wenlei
+from wenlei.cli.check import check
 from wenlei.cli.compare import compare
 from wenlei.cli.distill import distill
 from wenlei.cli.evaluate import evaluate
 from wenlei.cli.explain import explain
 from wenlei.cli.generate import generate
 from wenlei.cli.graph import graph
+from wenlei.cli.lab import lab
 from wenlei.cli.methods import methods
 from wenlei.cli.predict import predict
+from wenlei.cli.pull import pull
+from wenlei.cli.serve import serve
 from wenlei.cli.terminal import NoticeHandler, notice
 from wenlei.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (train, predict, evaluate, explain, compare, distill, generate, methods):
-    app.command(no_args_is_help=command is not methods)(command)
+for command in (
+    train,
+    predict,
+    evaluate,
+    explain,
+    check,
+    compare,
+    distill,
+    serve,
+    lab,
+    pull,
+    generate,
+    methods,
+):
+    app.command(no_args_is_help=command not in (methods, lab))(command)
 app.add_typer(graph, name="graph")
 
 

@@ -41,6 +41,8 @@ def embed(
 
     if output is None and test is None:
         raise WenleiError("Name a file for the vectors with -o, or triples to score on with --test.")
+    if true and test is None:
+        raise WenleiError("--true goes with --test.")
     if output is not None:
         options.check_output(output, [source, test, *(true or ())])
     domain = DomainGraph(source)

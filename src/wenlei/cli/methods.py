@@ -24,7 +24,6 @@ def methods(
                 "summary": method.summary,
                 "multilabel": method.multilabel,
                 "extra": method.extra,
-                "needs": method.needs,
                 "settings": method.settings_class.describe(),
             }
             for each, method in chosen.items()

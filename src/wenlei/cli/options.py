@@ -1,7 +1,6 @@
 """Arguments that several commands share."""
 
 import os
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
@@ -50,26 +49,26 @@ Cascade = Annotated[
         show_default=False,
     ),
 ]
+Host = Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen; 0.0.0.0 for every network.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 for any free one.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def parse_settings(assignments: Iterable[str], seed: int | None = None) -> dict[str, Any]:
-    """Values are TOML. Anything that is not, such as a path, is a string."""
-    settings = {}
-    for name, value in (_assignment("--set", each) for each in assignments):
-        try:
-            settings[name] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[name] = {"true": True, "false": False}.get(value.lower(), value)
+    from wenlei.methods.settings import parse_value
+
+    settings = {
+        name: parse_value(value) for name, value in (assignment("--set", each) for each in assignments)
+    }
     return settings if seed is None else settings | {"seed": seed}
 
 
 def typed_record(text: str, others: Iterable[str] | None) -> str | dict[str, str]:
-    columns = dict(_assignment("--with", each) for each in others or ())
+    columns = dict(assignment("--with", each) for each in others or ())
     return columns | {"text": text} if columns else text
 
 
-def _assignment(option: str, written: str) -> tuple[str, str]:
+def assignment(option: str, written: str) -> tuple[str, str]:
     name, equals, value = (part.strip() for part in written.partition("="))
     if not equals:
         raise WenleiError(f"{option} {written} has no value. Write it as name=value.")

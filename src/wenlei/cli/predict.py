@@ -62,13 +62,13 @@ def predict(
         _print_labels(model, records, top, min_confidence)
         return
 
-    from wenlei.cli.labelled import with_predictions
     from wenlei.data.write import open_writer
+    from wenlei.workflows.labelling import with_predictions
 
     rows = labelled = 0
     with open_writer(output, format) as writer, progress_bar(shown=output is not None) as progress:
         for table, texts in (
-            [(_table_of(typed), records)] if typed else _streamed(model, source or "-", text, sheet)
+            [(_table_of(records), records)] if typed else _streamed(model, source or "-", text, sheet)
         ):
             ranking = model.rank(texts, top, min_confidence=min_confidence)
             writer.write(with_predictions(table, ranking, model))
@@ -88,11 +88,14 @@ def _print_labels(model: Classifier, texts: list[Any], top: int | None, min_conf
         print("\t".join(pairs) or f"\t{sure[0]:.4f}")
 
 
-def _table_of(texts: list[str]) -> pl.DataFrame:
+def _table_of(records: list[Any]) -> pl.DataFrame:
     import polars as pl
 
+    rows = [{"text": each} if isinstance(each, str) else each for each in records]
     # Bytes that the shell's locale could not decode arrive as lone surrogates, which no file can hold.
-    return pl.DataFrame({"text": [text.encode(errors="replace").decode() for text in texts]})
+    return pl.DataFrame(
+        [{name: cell.encode(errors="replace").decode() for name, cell in row.items()} for row in rows]
+    )
 
 
 def _streamed(

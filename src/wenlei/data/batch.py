@@ -28,8 +28,15 @@ class Batch:
         return Batch(pick(self.texts), {name: pick(cells) for name, cells in self.columns.items()})
 
     def __add__(self, other: "Batch") -> "Batch":
-        columns = {name: cells + other.columns[name] for name, cells in self.columns.items()}
-        return Batch(self.texts + other.texts, columns)
+        return Batch.joined([self, other])
+
+    @staticmethod
+    def joined(batches: Sequence["Batch"]) -> "Batch":
+        """There is at least one."""
+        columns = {
+            name: [cell for each in batches for cell in each.columns[name]] for name in batches[0].columns
+        }
+        return Batch([text for each in batches for text in each.texts], columns)
 
     def rows(self) -> list[str]:
         """Each text with its other cells, for telling rows apart."""
@@ -53,16 +60,16 @@ def to_batch(data: Any, text: Sequence[str] = (), needs: Sequence[str] = ()) -> 
         return Batch(data.texts, {name: _texts(Records(data.table).column(name)) for name in needs})
     data = as_rows(data)
     if not isinstance(data, Records):
-        if needs:
+        if needs and data:
             raise WenleiError(
                 f"This model also needs the columns {', '.join(needs)}. "
                 "Give a file or records that have them, or use --with."
             )
-        return Batch(_texts(data))
+        return Batch(_texts(data), {name: [] for name in needs})
     texts, *others = (_texts(data.column(name)) for name in data.text_columns(text))
     if others:
         texts = ["\n".join(filter(None, cells)) for cells in zip(texts, *others, strict=True)]
-    return Batch(texts, {name: _texts(data.column(name)) for name in needs})
+    return Batch(texts, {name: _texts(data.column(name, in_every_record=True)) for name in needs})
 
 
 class Records:
@@ -81,11 +88,13 @@ class Records:
     def names(self) -> list[str]:
         return list(self._keys)
 
-    def column(self, name: str) -> list[Any]:
+    def column(self, name: str, in_every_record: bool = False) -> list[Any]:
         if (found := find_column(name, self.names)) is None:
             raise WenleiError(f"The records have no column {name!r}. They have {', '.join(self._keys)}.")
         key = self._keys[found]
         if isinstance(self._data, list):
+            if in_every_record and (lacking := [at for at, row in enumerate(self._data) if key not in row]):
+                raise WenleiError(f"The record at position {lacking[0]} has no {found!r}. Each needs it.")
             return [row.get(key) for row in self._data]
         return to_list(self._data[key], f"cells for {name!r}")
 

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import polars as pl
 
@@ -44,6 +44,14 @@ def json_text(value: object) -> str:
 def trimmed(column: pl.Series, joiner: str = "|") -> pl.Series:
     """A column's text less surrounding white space, with "" for an empty cell."""
     return as_text(column, joiner).str.strip_chars().fill_null("")
+
+
+def joined_text(columns: Iterable[pl.Series]) -> pl.Series:
+    """Several text columns as one, a line each. A list holds tokens."""
+    texts, *others = (trimmed(column, joiner=" ") for column in columns)
+    for other in others:
+        texts = (texts + "\n" + other).str.strip_chars("\n")
+    return texts
 
 
 # The tests below take the filled, trimmed cells of one column.

@@ -27,12 +27,13 @@ _LABEL = _tiers(
     "[类類][别別目] 分[类類] 意[图圖] 情感 [标標][注註]",
     "cat tags? topic type relation [类類]型 主[题題] [关關][系係]",
 )
-_ENDS = {
+END_NAMES = {
     "head": "head([ _]entity)?|entity[ _]?1|e1|[头頭][实實][体體]|[实實][体體] ?1",
     "tail": "tail([ _]entity)?|entity[ _]?2|e2|尾[实實][体體]|[实實][体體] ?2",
 }
+ENDS = tuple(END_NAMES)
 _OTHER = re.compile(
-    rf"id|idx|index|no\.?|date|time|url|file|keywords?|{_ENDS['head']}|{_ENDS['tail']}|notes?|"
+    rf"id|idx|index|no\.?|date|time|url|file|keywords?|{END_NAMES['head']}|{END_NAMES['tail']}|notes?|"
     r"[序编編][号號]|(工|[订訂])?[单單][号號]|日期|[时時][间間]|[关關][键鍵][词詞字]|[备備][注註]"
 )
 # Endings are hints only: 客户留言 may well be a header, but 物流问题 may be a label.
@@ -51,7 +52,7 @@ def find_column(wanted: str, names: Sequence[str]) -> str | None:
     """By its name in any letter case or, for a head or a tail, by another usual one."""
     if wanted in names:
         return wanted
-    pattern = _ENDS.get(wanted, re.escape(folded(wanted)))
+    pattern = END_NAMES.get(wanted, re.escape(folded(wanted)))
     return next((name for name in names if re.fullmatch(pattern, folded(name))), None)
 
 

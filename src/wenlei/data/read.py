@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from wenlei.data.cells import trimmed
+from wenlei.data.cells import joined_text, trimmed
 from wenlei.data.columns import choose_columns
 from wenlei.data.corpus import Columns, Corpus
 from wenlei.data.labels import class_names, parse_labels
@@ -126,6 +126,15 @@ def stream(
         raise _no_rows(source)
 
 
+def first_rows(path: Source, count: int, sheet: str | int | None = None) -> pl.DataFrame:
+    """A look at a table whose text and label columns are not chosen yet."""
+    location, source = _locate(path)
+    for part in map(_without_blank_rows, read_parts(location, Request(source, sheet=sheet))):
+        if part.table.height:
+            return part.table.head(count)
+    raise _no_rows(source)
+
+
 def _locate(path: Source) -> tuple[Path | None, str]:
     """The path (None for standard input), and its name in messages."""
     if not isinstance(path, str | os.PathLike) or path == "":
@@ -155,11 +164,8 @@ def _without_blank_rows(part: Part) -> Part:
 
 
 def _unlabelled(part: Part, text_columns: tuple[str, ...], source: str) -> Corpus:
-    texts, *others = (trimmed(part.table[name], joiner=" ") for name in text_columns)  # a list holds tokens
-    for other in others:
-        texts = (texts + "\n" + other).str.strip_chars("\n")
     return Corpus(
-        texts=texts.to_list(),
+        texts=joined_text(part.table[name] for name in text_columns).to_list(),
         labels=None,
         lines=part.lines.to_list(),
         table=part.table,

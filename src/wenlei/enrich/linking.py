@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 Span = tuple[int, int]
@@ -21,14 +21,17 @@ class Mention(NamedTuple):
 class Linker:
     """Its dictionary is its own, so that models never affect each other. It takes normalised texts."""
 
-    def __init__(self, names: dict[str, int]) -> None:
+    def __init__(self, names: dict[str, int], sought: int | None = None) -> None:
+        """Only the first `sought` names are looked for. The others count when they are asked for."""
         from ahocorasick_rs import AhoCorasick, Implementation
 
-        self.names, self._entities = names, list(names.values())
-        self._automaton = AhoCorasick(list(names), implementation=Implementation.ContiguousNFA)
+        self.names, self._sought = names, sought
+        dictionary = [name for name in islice(names, sought) if name]
+        self._entities = [names[name] for name in dictionary]
+        self._automaton = AhoCorasick(dictionary, implementation=Implementation.ContiguousNFA)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Linker, (self.names,)
+        return Linker, (self.names, self._sought)
 
     def link(self, text: str, first: Iterable[str] = ()) -> list[Mention]:
         """In the text's order, without overlaps. The names `first` are found before any others."""

@@ -74,6 +74,9 @@ class Semantics:
         # For each end: its relation as a head's, or as a tail's, and its label.
         shape = len(ends), 2 * kinds + len(graph.labels)
         self._marks = csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
+        # A triple is a fact once for each pair of its ends' labels, and counts once.
+        _, triples, copies = np.unique(graph.facts[:, [HEAD, RELATION, TAIL]], False, True, True, axis=0)
+        self._weights = 1 / copies[triples][ends // 2].astype(np.float32)
         own = graph.own_labels
         shares = 1 / np.bincount(own[:, 0])[own[:, 0]].astype(np.float32)
         self._own_labels = csr_array(
@@ -116,7 +119,8 @@ class Semantics:
         sizes = distinct[:, 1] - distinct[:, 0]
         starts = np.concatenate([[0], sizes.cumsum()])
         ends = np.arange(starts[-1]) + (distinct[:, 0] - starts[:-1]).repeat(sizes)
-        shares = 1 / sizes.repeat(sizes).astype(np.float32)
+        owners, weights = np.arange(len(sizes)).repeat(sizes), self._weights[ends]
+        shares = weights / np.bincount(owners, weights)[owners].astype(np.float32)
         return (csr_array((shares, ends, starts), (len(distinct), self._marks.shape[0])) @ self._marks)[
             numbers
         ]

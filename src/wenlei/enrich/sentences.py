@@ -1,6 +1,7 @@
 """A row as `kg-bert` reads it: words, the entities among them, and which are its head and its tail."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from wenlei.data.batch import Batch
 from wenlei.enrich.linking import UNLINKED, Linker, Mention, Span, occurrences, word_spans
 from wenlei.knowledge.graph import TAIL
 from wenlei.text.segment import normalised
+
+_MOST_CANDIDATES = 200  # for a text's head and tail
 
 
 class End(NamedTuple):
@@ -42,14 +45,24 @@ class SentenceReader(NamedTuple):
         return list(map(self._sentence, *cells))
 
     def _sentence(self, text: str, head: str, tail: str) -> Sentence:
-        text = _passage(text, [head, tail], self.max_length)
+        mentions, ends = self._linked(text, head, tail)
+        if len(text) > self.max_length:
+            text = _passage(text, sorted(end.spans[0] for end in ends if end.spans), self.max_length)
+            mentions, ends = self._linked(text, head, tail)
+        words = list(word_spans(text, mentions if self.dictionary else []))
+        if self.dictionary and (edges := {edge for end in ends for span in end.spans for edge in span}):
+            # One end may lie within the other.
+            cuts = (
+                [start, *(at for at in range(start + 1, stop) if at in edges), stop] for start, stop in words
+            )
+            words = [span for each in cuts for span in pairwise(each)]
+        return Sentence(text, words, mentions, *ends)
+
+    def _linked(self, text: str, head: str, tail: str) -> tuple[list[Mention], list[End]]:
         mentions = self.linker.link(text, [head, tail])
         if head or tail:
-            ends = [self._named(name, text, mentions) for name in (head, tail)]
-        else:
-            ends = [End(entity, _spans_of(entity, mentions)) for entity in self._likeliest_pair(mentions)]
-        words = list(word_spans(text, mentions if self.dictionary else []))
-        return Sentence(text, words, mentions, *ends)
+            return mentions, [self._named(name, text, mentions) for name in (head, tail)]
+        return mentions, [End(each, _spans_of(each, mentions)) for each in self._likeliest_pair(mentions)]
 
     def _named(self, name: str, text: str, mentions: list[Mention]) -> End:
         """Where the name stands alone, else an alias of it, else the name within the other end's."""
@@ -59,7 +72,7 @@ class SentenceReader(NamedTuple):
 
     def _likeliest_pair(self, mentions: list[Mention]) -> list[int]:
         """The first entity with a triple to another of them, and that one; or else just the first two."""
-        entities = list(dict.fromkeys(each.entity for each in mentions))
+        entities = list(dict.fromkeys(each.entity for each in mentions))[:_MOST_CANDIDATES]
         for head in entities:
             reached = self.facts_between(head, np.array(entities))[:, TAIL].tolist()
             if tails := [tail for tail in entities if tail != head and tail in reached]:
@@ -71,11 +84,9 @@ def _spans_of(entity: int, mentions: list[Mention]) -> list[Span]:
     return [(start, stop) for start, stop, each in mentions if each == entity != UNLINKED]
 
 
-def _passage(text: str, names: list[str], length: int) -> str:
-    """`length` characters that hold the names: one stretch if they are near enough, or else two."""
-    if len(text) <= length:
-        return text
-    spans = sorted(span for name in names for span in occurrences(name, text)[:1]) or [(0, 0)]
+def _passage(text: str, spans: list[Span], length: int) -> str:
+    """`length` characters that hold the spans: one stretch if they are near enough, or else two."""
+    spans = spans or [(0, 0)]
 
     def around(start: int, stop: int, size: int) -> str:
         first = max(0, min((start + stop - size + 1) // 2, start, len(text) - size))

@@ -93,7 +93,7 @@ class Topics:
 
 def _sample(documents: Ragged, vocabulary_size: int, lda: Lda, progress: Progress) -> Array:
     """Gibbs sampling: the count of each word in each topic after the last sweep."""
-    require_extra("neural")
+    require_extra("neural", only="tomotopy")
     import tomotopy
 
     model = tomotopy.LDAModel(k=lda.topics, alpha=lda.alpha, eta=lda.beta, seed=lda.seed)

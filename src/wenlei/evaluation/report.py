@@ -17,15 +17,14 @@ _BLUE, _GREY = "#2563a8", "#98a2b0"
 
 def write_report(evaluation: Evaluation, path: str | os.PathLike[str], *, title: str) -> None:
     """Write the evaluation as one page that needs no network."""
-    mix_ups = Counter({pair: rows for pair, rows in evaluation.confusion.items() if pair[0] != pair[1]})
     faulty = [score for score in evaluation.classes if score.missed or score.added]
     write_page(
         "report.html",
         path,
         title=title,
         evaluation=evaluation,
-        matrix_classes=_matrix_classes(evaluation.classes, mix_ups),
-        mix_ups=mix_ups.most_common(10),
+        matrix_classes=matrix_classes(evaluation),
+        mix_ups=_mix_ups(evaluation).most_common(10),
         faulty=sorted(faulty, key=lambda score: -score.missed - score.added)[:_MOST_CLASSES_SHOWN],
         reliability_figure=_reliability_figure(evaluation),
         coverage_figure=_coverage_figure(evaluation),
@@ -34,12 +33,16 @@ def write_report(evaluation: Evaluation, path: str | os.PathLike[str], *, title:
     )
 
 
-def _matrix_classes(classes: list[ClassScore], mix_ups: Counter[tuple[str, str]]) -> list[ClassScore]:
+def _mix_ups(evaluation: Evaluation) -> Counter[tuple[str, str]]:
+    return Counter({pair: rows for pair, rows in evaluation.confusion.items() if pair[0] != pair[1]})
+
+
+def matrix_classes(evaluation: Evaluation) -> list[ClassScore]:
     """All classes if they fit; otherwise those of the commonest mix-ups, partners side by side."""
-    if len(classes) <= _MOST_CLASSES_SHOWN:
+    if len(classes := evaluation.classes) <= _MOST_CLASSES_SHOWN:
         return classes
     labels: dict[str, None] = {}
-    for pair, _ in mix_ups.most_common():
+    for pair, _ in _mix_ups(evaluation).most_common():
         if len(labels.keys() | pair) > _MOST_CLASSES_SHOWN:
             break
         labels |= dict.fromkeys(pair)

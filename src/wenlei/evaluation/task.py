@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Called with a stage's name, the steps done and their number. It may raise, to cancel.
 Progress = Callable[[str, int, int], None]
+# Called after each of a network's epochs with its learning curve so far.
+OnEpoch = Callable[[list[dict[str, float]]], None]
 CHECKPOINT_SUFFIX = ".checkpoint"
 
 
@@ -30,6 +32,7 @@ class Context:
     progress: Progress
     checkpoint: Path | None = None  # a folder in which a slow method keeps what it needs to resume
     settings: dict[str, Any] = field(default_factory=dict)  # a checkpoint made under others is not resumed
+    on_epoch: OnEpoch | None = None
     started: float = field(default_factory=time.monotonic)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 from collections import defaultdict
@@ -12,9 +13,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wenlei.arrays import Array
-from wenlei.errors import WenleiError
+from wenlei.errors import WenleiError, listed
 from wenlei.store.state import State, array, require
 from wenlei.text.segment import normalised
+
+log = logging.getLogger(__name__)
 
 # Columns of `Graph.facts`.
 HEAD, HEAD_LABEL, RELATION, TAIL, TAIL_LABEL = range(5)
@@ -23,8 +26,8 @@ MAX_TRIPLES = 1_000_000
 
 _ALIAS = re.compile("别名|别称|又名|简称|alias(es)?")
 _LABEL = re.compile("标签|类别|类型|分类|行业|labels?|type|category")
-_BETWEEN_VALUES = re.compile("[、|;；,，]")
-_GLOSS = re.compile(r" ?[(\[].+[)\]]$")
+_BETWEEN_VALUES = re.compile("[、|;；，]|,(?! )")
+_GLOSS = re.compile(r" ?[(\[][^()\[\]]+[)\]]$")
 _MOST_LABELS = 3  # of an entity, or of a triple's end
 
 
@@ -43,6 +46,7 @@ class Graph(NamedTuple):
     facts: Array  # (facts, 5): a triple once for each pair of its ends' labels
     own_labels: Array  # (pairs, 2) of an entity and a label
     names: dict[str, int]  # each entity by its normalised name and aliases
+    dictionary: int  # so many of the first `names` are looked for in texts
 
     @property
     def connected(self) -> int:
@@ -76,10 +80,10 @@ class Graph(NamedTuple):
         )
         require((facts >= [0, NO_LABEL, 0, 0, NO_LABEL]).all() and (own >= 0).all(), "facts")
         require((facts < [entities, labels, relations, entities, labels]).all(), "facts")
-        require((own < [entities, labels]).all() and all(state["names"]), "labels")
+        require((own < [entities, labels]).all(), "labels")
         named = array(state, "named", np.int32, len(state["names"]), below=entities or -1)
         names = dict(zip(state["names"], named.tolist(), strict=True))
-        return cls(lists[0], lists[1], lists[2], facts, own, names)
+        return cls(lists[0], lists[1], lists[2], facts, own, names, int(state["dictionary"]))
 
 
 class Statements(NamedTuple):
@@ -88,6 +92,7 @@ class Statements(NamedTuple):
     triples: list[Triple]
     labels: Sequence[tuple[str, str]] = ()  # an entity and a label
     aliases: Sequence[tuple[str, str]] = ()
+    other_labels: Sequence[tuple[str, str]] = ()  # from another file, whose names are not looked for
 
 
 def read_statements(source: str | os.PathLike[str], table: Array, only_labels: bool = False) -> Statements:
@@ -117,12 +122,20 @@ def read_statements(source: str | os.PathLike[str], table: Array, only_labels: b
 
 def build_graph(statements: Statements, table: Array) -> tuple[Graph, Array]:
     """The graph, and for each of its facts the triple that it came from. Facts may repeat."""
-    triples, labelled, aliases = statements
+    triples, labelled, aliases, other_labels = statements
     entities, relations, labels = _Numbering(table), _Numbering(table), _Numbering(table)
     ends = entities.of([name for each in triples for name in (each.head, each.tail)])
+    # An entity's own name beats another's alias, and then the first one written wins.
+    meant = entities.of([name for name, _ in aliases])
+    if taken := entities.also([alias for _, alias in aliases], meant):
+        log.warning("These aliases already name other entities, and keep that meaning: %s.", listed(taken))
+    subjects = entities.of([name for name, _ in labelled])
+    entities.also([_GLOSS.sub("", name) for name in entities.numbers], list(entities.numbers.values()))
+    dictionary = len(entities.numbers)
+    subjects += entities.of([name for name, _ in other_labels])
     own: dict[int, list[int]] = defaultdict(list)
     for entity, label in zip(
-        entities.of([name for name, _ in labelled]), labels.of([name for _, name in labelled]), strict=True
+        subjects, labels.of([name for _, name in (*labelled, *other_labels)]), strict=True
     ):
         if label not in own[entity] and len(own[entity]) < _MOST_LABELS:
             own[entity].append(label)
@@ -141,25 +154,17 @@ def build_graph(statements: Statements, table: Array) -> tuple[Graph, Array]:
                 yield head, head_label, relation, tail, tail_label, at
 
     found = _table(facts(), 6)
-    others = zip(
-        normalised([alias for _, alias in aliases], table),
-        entities.of([name for name, _ in aliases]),
-        strict=True,
-    )
-    # An entity's own name beats another's alias, and then the first one written wins.
-    names = dict(entities.numbers)
-    for name, entity in [*others, *((_GLOSS.sub("", name), entity) for name, entity in names.items())]:
-        names.setdefault(name.strip(), entity)
-    names.pop("", None)
     pairs = _table(((entity, label) for entity, each in own.items() for label in each), 2)
-    graph = Graph(entities.written, relations.written, labels.written, found[:, :5], pairs, names)
+    graph = Graph(
+        entities.written, relations.written, labels.written, found[:, :5], pairs, entities.numbers, dictionary
+    )
     return graph, found[:, 5]
 
 
 def read_graph(source: str | os.PathLike[str], table: Array, labels: Sequence[tuple[str, str]] = ()) -> Graph:
     """`labels` are further pairs of an entity and its label."""
     statements = read_statements(source, table)
-    graph, _ = build_graph(statements._replace(labels=[*statements.labels, *labels]), table)
+    graph, _ = build_graph(statements._replace(other_labels=labels), table)
     return graph._replace(facts=distinct(graph.facts))
 
 
@@ -182,6 +187,12 @@ class _Numbering:
                 self.numbers[key] = len(self.written)
                 self.written.append(name)
         return [self.numbers[key] for key in folded]
+
+    def also(self, names: list[str], numbers: list[int]) -> list[str]:
+        """Give numbers further names. Returns the names that were taken."""
+        keys = map(str.strip, normalised(names, self._table))
+        named = zip(names, keys, numbers, strict=True)
+        return [name for name, key, number in named if key and self.numbers.setdefault(key, number) != number]
 
 
 def _values(cell: str) -> list[str]:

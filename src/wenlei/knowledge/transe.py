@@ -16,12 +16,12 @@ _FEWEST_EPOCHS, _MOST_EPOCHS = 10, 500
 
 
 class Recipe(NamedTuple):
-    size: int = 50
-    epochs: int | None = None
-    margin: float = 2.0
-    rate: float = 0.01
+    size: int
+    epochs: int | None  # by default, by the number of facts
+    margin: float
+    rate: float
+    seed: int
     batch_size: int = 256
-    seed: int = 0
 
 
 class Embedding(NamedTuple):
@@ -51,24 +51,26 @@ def embed(
 ) -> list[Embedding]:
     """The embedding of all the facts, and then one of each subset of them.
 
-    They share the relations, the labels and the entities' starting points, so they lie in one space.
-    An entity that is in none of a subset's facts gets zeros there.
+    They share the relations and their starting points, so they lie in one space. Each has its own labels,
+    since a rare label would carry its entity's facts across. An entity that a subset lacks gets zeros there.
     """
     random, sets, entities = np.random.default_rng(recipe.seed), [graph.facts, *subsets], graph.connected
-    # One table: a row of zeros for "no label", the labels, the relations, then each set's entities.
-    first_relation = 1 + len(graph.labels)
-    first_entity = first_relation + len(graph.relations)
-    start = random.uniform(-1, 1, (first_entity + entities, recipe.size)).astype(np.float32)
+    # One table: a row of zeros for "no label", the relations, then each set's labels and entities.
+    labels, first_set = len(graph.labels), 1 + len(graph.relations)
+    start = random.uniform(-1, 1, (first_set + labels + entities, recipe.size)).astype(np.float32)
     start /= np.linalg.norm(start, axis=1, keepdims=True)
     start[0] = 0
-    table = np.vstack([start, *[start[first_entity:]] * len(subsets)])
+    table = np.vstack([start, *[start[first_set:]] * len(subsets)])
+    is_entity = np.concatenate(
+        [np.zeros(first_set, bool), *[np.arange(labels + entities) >= labels] * len(sets)]
+    )
 
-    lowest = np.empty((len(sets), 5), np.int32)  # the first row that each place of a set's facts may take
-    lowest[:, [HEAD, TAIL]] = first_entity + entities * np.arange(len(sets))[:, None]
-    lowest[:, RELATION], lowest[:, [HEAD_LABEL, TAIL_LABEL]] = first_relation, -NO_LABEL
+    lowest = np.ones((len(sets), 5), np.int32)  # the first row that each place of a set's facts may take
+    lowest[:, [HEAD_LABEL, TAIL_LABEL]] = first_set + (labels + entities) * np.arange(len(sets))[:, None]
+    lowest[:, [HEAD, TAIL]] = lowest[:, [HEAD_LABEL]] + labels
     lowest = lowest.repeat([len(each) for each in sets], axis=0)
-    facts = np.vstack(sets) + lowest
-    choices = np.array([entities, len(graph.labels), len(graph.relations), entities, len(graph.labels)])
+    facts = (np.vstack(sets) + lowest) * (np.vstack(sets) != NO_LABEL)
+    choices = np.array([entities, labels, len(graph.relations), entities, labels])
 
     usual = np.clip(_UPDATES // max(len(graph.facts), 1), _FEWEST_EPOCHS, _MOST_EPOCHS) // len(sets)
     epochs = (recipe.epochs or max(int(usual), _FEWEST_EPOCHS)) if len(facts) else 0
@@ -85,12 +87,12 @@ def embed(
         moved = 1 + random.integers(np.maximum(choices[place] - 1, 1))
         false[rows, place] = low + (true[rows, place] - low + moved) % choices[place]
         work = (table, moments, gradients, touched, is_touched, scratch)
-        steps = _epoch(true, false, *work, first_entity, recipe.margin, recipe.rate, recipe.batch_size, steps)
+        steps = _epoch(true, false, *work, is_entity, recipe.margin, recipe.rate, recipe.batch_size, steps)
 
-    table[first_entity:][np.bincount(facts.ravel(), minlength=len(table))[first_entity:] == 0] = 0
+    table[is_entity & (np.bincount(facts.ravel(), minlength=len(table)) == 0)] = 0
     return [
-        Embedding(each, table[first_relation:first_entity], table[1:first_relation])
-        for each in np.split(table[first_entity:], len(sets))
+        Embedding(each[labels:], table[1:first_set], each[:labels])
+        for each in np.split(table[first_set:], len(sets))
     ]
 
 
@@ -104,7 +106,7 @@ def _epoch(
     touched: Array,
     is_touched: Array,
     scratch: Floats,
-    first_entity: int,
+    is_entity: Array,
     margin: float,
     rate: float,
     batch_size: int,
@@ -131,7 +133,7 @@ def _epoch(
         stride = np.float32(rate * np.sqrt(1 - _SQUARE_DECAY**steps) / (1 - _DECAY**steps))
         for row in touched[:count]:
             is_touched[row] = False
-            _move(table[row], moments[0, row], moments[1, row], gradients[row], stride, row >= first_entity)
+            _move(table[row], moments[0, row], moments[1, row], gradients[row], stride, is_entity[row])
     return steps
 
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 import polars as pl
 
+from wenlei.data.names import END_NAMES
 from wenlei.data.readers.dialects import Separated
 from wenlei.errors import WenleiError
 from wenlei.knowledge.lines import text_lines
@@ -16,9 +17,10 @@ log = logging.getLogger(__name__)
 
 COLUMNS = ("head", "relation", "tail")
 _NAMES = (
-    "head|subject|entity|source|s|h|头?[实實][体體]1?|[头頭][实實][体體]|主[语語体體]",
-    "relation|predicate|attribute|property|p|r|[属屬]性名?|[关關][系係]|[谓謂][语語词詞]",
-    "tail|object|value|target|o|t|([属屬]性)?值|尾[实實][体體]|[实實][体體]2|[宾賓][语語]|客[体體]",
+    f"{END_NAMES['head']}|subject|entity|source|s|h|[实實][体體]|主[语語体體]",
+    "relation([ _]?type)?|predicate|attribute|property|p|r|"
+    "[属屬]性名?|[关關][系係]([类類]型|名[称稱]?)?|[谓謂][语語词詞]",
+    f"{END_NAMES['tail']}|object|value|target|o|t|([属屬]性)?值|[宾賓][语語]|客[体體]",
 )
 _LABEL = "(labels?|type|[标標][签籤]|[类類][型别別])"
 _LABEL_NAMES = {
@@ -90,6 +92,11 @@ def _layout(sample: pl.DataFrame, source: str) -> tuple[Separated, int, list[int
         ]
         if all(found[: len(COLUMNS)]):
             return dialect(separator), line, [[*places, len(cells)][0] for places in found], len(cells)
+        if sum(map(bool, found[: len(COLUMNS)])) == len(COLUMNS) - 1 and line == rows(separator)[0][0]:
+            raise WenleiError(
+                f"{source} has a header, but not all of its three columns are clear. "
+                "Name them 头实体, 关系 and 尾实体."
+            )
     return dialect(separator), 0, [0, 1, 2, 3, 3], len(COLUMNS)
 
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from wenlei.arrays import Array, Floats
 from wenlei.data.batch import Batch
-from wenlei.data.names import find_column
+from wenlei.data.names import ENDS, find_column
 from wenlei.encoder.token_states import TokenEncoder
 from wenlei.enrich.linking import UNLINKED, Linker
 from wenlei.enrich.semantics import Neighbourhoods, Semantics
 from wenlei.enrich.sentences import Sentence, SentenceReader
 from wenlei.evaluation.task import Context, Task
-from wenlei.knowledge.graph import Graph
+from wenlei.knowledge.graph import Graph, Triple
 from wenlei.knowledge.transe import Embedding
 from wenlei.methods.base import Curves, Method
 from wenlei.methods.kg_bert_settings import DEFAULTS, KgBertSettings
@@ -33,9 +33,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_ENDS = ("head", "tail")
 _ROWS_AT_ONCE = 2000
-_SHOWN_TRIPLES, _SHOWN_WEIGHTS = 5, 40
+_SHOWN_TRIPLES, _FACTS_READ, _SHOWN_WEIGHTS = 5, 50, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +55,11 @@ class KgBert(Method):
 
     @classmethod
     def needs_with(cls, settings: KgBertSettings, available: Sequence[str]) -> tuple[str, ...]:
-        return _ENDS if any(find_column(name, available) for name in _ENDS) else ()
+        return ENDS if any(find_column(name, available) for name in ENDS) else ()
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return _ENDS if self._has_ends else ()
+        return ENDS if self._has_ends else ()
 
     @classmethod
     def fit(cls, task: Task, settings: KgBertSettings, context: Context) -> tuple[Self, Floats]:
@@ -162,14 +161,18 @@ class KgBert(Method):
 def _reader(table: Array, semantics: Semantics, settings: KgBertSettings) -> SentenceReader:
     around = semantics.around
     return SentenceReader(
-        table, Linker(around.graph.names), around.leading, settings.max_length, settings.dictionary
+        table,
+        Linker(around.graph.names, around.graph.dictionary),
+        around.leading,
+        settings.max_length,
+        settings.dictionary,
     )
 
 
 def _entities(sentence: Sentence, graph: Graph) -> list[str]:
     described = []
     for start, stop, entity in sentence.mentions:
-        notes = [role for role, end in zip(_ENDS, sentence[-2:], strict=True) if (start, stop) in end.spans]
+        notes = [role for role, end in zip(ENDS, sentence[-2:], strict=True) if (start, stop) in end.spans]
         if entity == UNLINKED:
             notes.append("not in the graph")
         notes += [graph.labels[label] for label in graph.own_labels[graph.own_labels[:, 0] == entity, 1]]
@@ -182,8 +185,16 @@ def _triples(sentence: Sentence, around: Neighbourhoods) -> list[str]:
     """Those between the head and the tail, and then a few of each entity."""
     head, tail = sentence.head.entity, sentence.tail.entity
     groups = [] if UNLINKED in (head, tail) else [around.facts(head, tail)]
-    groups += [
-        around.facts(each.entity)[:_SHOWN_TRIPLES] for each in sentence.mentions if each.entity != UNLINKED
+    groups += [around.facts(each.entity) for each in sentence.mentions if each.entity != UNLINKED]
+    shown: dict[tuple[str, ...], Triple] = {}
+    for group in groups:
+        distinct = {each[:3]: each for each in map(around.graph.triple, group[:_FACTS_READ][::-1].tolist())}
+        shown |= dict(list(distinct.items())[::-1][:_SHOWN_TRIPLES])
+    return [
+        f"{_labelled(each.head, each.head_label)} –{each.relation}→ {_labelled(each.tail, each.tail_label)}"
+        for each in shown.values()
     ]
-    triples = (around.graph.triple(fact) for group in groups for fact in group.tolist())
-    return list(dict.fromkeys(f"{each.head} –{each.relation}→ {each.tail}" for each in triples))
+
+
+def _labelled(name: str, label: str) -> str:
+    return f"{name} ({label})" if label else name

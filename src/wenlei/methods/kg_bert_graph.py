@@ -55,10 +55,14 @@ def learn_graph(task: Task, settings: KgBertSettings, table: Array, context: Con
         "labels", source, lambda: read_statements(source, table, only_labels=True).labels if source else ()
     )
     if settings.graph is not None:
+        if settings.none_label is not None:
+            raise WenleiError(
+                "none_label is for a graph built from the rows. Leave it out, or leave out graph."
+            )
         graph = read_graph(settings.graph, table, labels)
     else:
         rows, triples = _row_triples(task, settings)
-        graph, origins = build_graph(Statements(triples, labels), table)
+        graph, origins = build_graph(Statements(triples, other_labels=labels), table)
         if triples:
             # A sentence's rows share a fold, since one pair's triple gives away the reversed pair's.
             train = task.split.train
@@ -100,7 +104,7 @@ def _report(graph: Graph, settings: KgBertSettings, has_ends: bool) -> None:
     if not (graph.entities or has_ends):
         log.warning("With neither a graph nor head and tail columns, kg-bert reads only the words.")
         return
-    counts = (len(graph.entities), len(graph.relations), len(graph.labels), len(graph.facts))
+    counts = (graph.connected, len(graph.relations), len(graph.labels), len(graph.facts))
     log.info(
         "The graph%s has %s entities, %s relations, %s labels and %s facts.",
         "" if settings.graph else " of the training rows",

@@ -33,12 +33,12 @@ _BASELINES = ("dpcnn", "bilstm-att", "textcnn", "transformer", "bilstm-cnn", "fa
 
 @dataclass(frozen=True)
 class TransESettings(Settings):
-    entity_size: int = setting(50, whole_number(2, 1024), "Dimensions of TransE's vectors.")
+    entity_size: int = setting(100, whole_number(2, 1024), "Dimensions of TransE's vectors.")
     transe_epochs: int | None = setting(
         None, whole_number(1, 100_000), "TransE's passes over the triples; up to 500, by their number."
     )
-    margin: float = setting(2.0, POSITIVE, "How much nearer a true triple should be than a false one.")
-    transe_rate: float = setting(0.01, POSITIVE, "TransE's step size.")
+    margin: float = setting(4.0, POSITIVE, "How much nearer a true triple should be than a false one.")
+    transe_rate: float = setting(0.003, POSITIVE, "TransE's step size.")
 
     def transe(self) -> Recipe:
         from wenlei.knowledge.transe import Recipe

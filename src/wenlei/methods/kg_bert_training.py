@@ -1,5 +1,6 @@
 """Train the network of `kg-bert` on frozen word vectors, and then, if asked, with the encoder."""
 
+import copy
 import logging
 from collections.abc import Callable
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from wenlei.arrays import Array, Floats
 from wenlei.encoder.token_states import TokenEncoder
 from wenlei.enrich.sentences import Sentence
+from wenlei.errors import WenleiError
 from wenlei.evaluation.task import Context, Task
 from wenlei.knowledge.learn_vectors import word_matrix
 from wenlei.methods.kg_bert_inputs import Arrays, word_inputs
@@ -80,6 +82,10 @@ class Job(NamedTuple):
             pretrained = load_pretrained(settings.encoder)
             reader = pretrained.reader(self.table, _TOKENS_PER_CHARACTER * settings.max_length)
             tuner = Tuner(pretrained, reader, texts, tuning, context)
+            if max(map(len, texts)) > reader.max_length:
+                raise WenleiError(
+                    f"This encoder reads {reader.max_length} tokens. Set max_length to that or less."
+                )
             share = {"head": 0, "top": 1 / pretrained.stages, "all": 1}[settings.tune]
             duration = tuner.duration(len(texts), share * epochs * len(task.split.train))
             log.info("The encoder's part of the work will take %s.", duration)
@@ -102,14 +108,25 @@ class Job(NamedTuple):
         first = tuner.encoder.stages - 1 if settings.tune == "top" else 0
         others = self.inputs | {"word_of": words.inputs["word_of"]}
         fitted = tuner.tune_under(
-            lambda: frozen.network, first, words.tokens, encoder.reader.frame, others, task, tuning
+            lambda: copy.deepcopy(frozen.network),
+            first,
+            words.tokens,
+            encoder.reader.frame,
+            others,
+            task,
+            tuning,
         )
+        curves = frozen.curves | {"tuning": fitted.curve}
+        before, after = (max(point.get("score", 0) for point in each) for each in curves.values())
+        if after < before:
+            log.info("Tuning did worse on the held-out rows, so the encoder stays as it was.")
+            return frozen._replace(curves=curves)
         encoder, scores = TokenEncoder(encoder.reader, tuner.graphs()), frozen.held_scores
         if task.splits:  # from the 8-bit encoder, as at prediction
             held = word_inputs(encoder, [self.sentences[row] for row in task.held], settings.threads, report)
             inputs = {name: each.take(task.held) for name, each in self.inputs.items()} | held.inputs
             scores = network_scores(fitted.network, inputs, settings.threads)
-        return Outcome(encoder, fitted.network, frozen.curves | {"tuning": fitted.curve}, scores)
+        return Outcome(encoder, fitted.network, curves, scores)
 
     def _train(
         self, source: TokenEncoder | Vocabulary, first_layer: Callable[[], Embedding | int], words: Arrays

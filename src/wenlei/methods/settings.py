@@ -1,7 +1,9 @@
 """Typed settings. A method's settings class adds its own fields to those that all methods share."""
 
 import difflib
+import json
 import os
+import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, make_dataclass
 from numbers import Integral, Real
@@ -15,6 +17,7 @@ AnySettings = TypeVar("AnySettings", bound="Settings")
 class Kind(NamedTuple):
     description: str
     accepts: Callable[[Any], bool]
+    choices: tuple[Any, ...] = ()  # all the values, if they are few
 
     def check(self, name: str, value: Any) -> None:
         if not self.accepts(value):
@@ -43,6 +46,7 @@ def one_of(*choices: str) -> Kind:
     return Kind(
         " or ".join(f'"{each}"' for each in choices),
         lambda value: isinstance(value, str) and value in choices,
+        choices,
     )
 
 
@@ -51,7 +55,7 @@ def _maps_to(accepts: Callable[[Any], bool], value: Any) -> bool:
 
 
 POSITIVE = number(1e-6, 1e6)
-FLAG = Kind("true or false", lambda value: isinstance(value, bool))
+FLAG = Kind("true or false", lambda value: isinstance(value, bool), (True, False))
 STRING = Kind("a string", lambda value: isinstance(value, str))
 SOURCE = Kind("a path or a name", lambda value: isinstance(value, str | os.PathLike))
 _CLASS_WEIGHT = Kind(
@@ -153,6 +157,27 @@ def with_defaults(
 
 def _remade(origin: type[Settings], paper: dict[str, Any], defaults: dict[str, Any], values: Any) -> Settings:
     return with_defaults(origin, paper, **defaults)(**values)
+
+
+def parse_value(written: str) -> Any:
+    """As TOML. Anything that is not, such as a path, is a string."""
+    try:
+        return tomllib.loads(f"value = {written}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {"true": True, "false": False}.get(written.lower(), written)
+
+
+def written(value: Any) -> str:
+    """What `parse_value` reads back."""
+    if isinstance(value, str) and parse_value(value) == value:
+        return value
+    if isinstance(value, dict):
+        return (
+            "{"
+            + ", ".join(f"{json.dumps(key, ensure_ascii=False)} = {each}" for key, each in value.items())
+            + "}"
+        )
+    return json.dumps(value, ensure_ascii=False)
 
 
 def suggestion(name: str, choices: list[str]) -> str:

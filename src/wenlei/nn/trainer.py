@@ -132,6 +132,8 @@ class _Run:
             raise WenleiError(f"Training diverged in epoch {epoch}. Lower the setting learning_rate.")
         if self._best_epoch(self.curve) == epoch:
             self.best = copy.deepcopy(self._learner.average.state_dict())
+        if self._context.on_epoch:
+            self._context.on_epoch(self.curve.copy())
         self._losses = []
         if not self._out_of_time:
             self._save()

@@ -14,6 +14,7 @@ from wenlei.classifier.examples import gather, texts_and_labels
 from wenlei.classifier.trained import Trained
 from wenlei.classifier.training import fit_calibrated, label_names
 from wenlei.data.batch import Batch
+from wenlei.data.names import ENDS
 from wenlei.errors import WenleiError, listed
 from wenlei.evaluation.splits import Split, fold_splits
 from wenlei.evaluation.task import Context, Progress, Task
@@ -89,6 +90,10 @@ def distill(
             "A student favours the classes that its teacher does. Set class_weight on the teacher."
         )
     model = teacher if isinstance(teacher, Classifier) else load(teacher)
+    if model.trained().method.needs == ENDS:
+        raise WenleiError(
+            "A student reads only the text, so it cannot learn from a model of heads and tails."
+        )
     trained, seed, context = model.trained(), student.settings.seed, Context(progress or (lambda *_: None))
     multilabel, names = trained.calibration.multilabel, [str(label) for label in trained.classes]
     meanings = label_names(student.settings, names)

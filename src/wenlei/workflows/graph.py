@@ -13,7 +13,7 @@ from wenlei.enrich.linking import Linker
 from wenlei.enrich.semantics import Neighbourhoods
 from wenlei.errors import WenleiError, listed
 from wenlei.files import replacing
-from wenlei.knowledge.graph import TAIL, Triple, read_graph, read_statements
+from wenlei.knowledge.graph import HEAD, RELATION, TAIL, Triple, read_graph, read_statements
 from wenlei.knowledge.link_prediction import filtered_ranks, labelled_entities, rank_scores
 from wenlei.knowledge.transe import Embedding, embed
 from wenlei.methods.kg_bert_settings import TransESettings
@@ -64,6 +64,9 @@ class DomainGraph:
         asked = self._numbered(test)
         if not len(asked):
             raise WenleiError(f"No triple of {test} has the entities and relations of {self._source}.")
+        learnt = set(map(tuple, self.graph.facts[:, [HEAD, RELATION, TAIL]].tolist()))
+        if repeats := sum(tuple(row) in learnt for row in asked.tolist()):
+            log.warning("%d triples of %s are in the graph itself, which flatters the scores.", repeats, test)
         true = np.vstack([asked, *map(self._numbered, also_true)])
         return rank_scores(filtered_ranks(self.graph, embedding, asked, true)) | {"triples": len(asked)}
 
@@ -80,8 +83,9 @@ class DomainGraph:
         for index, (text, folded) in enumerate(zip(texts, normalised(texts, self._table), strict=True)):
             mentions = self._linker.link(folded)
             named = {entity: text[start:stop] for start, stop, entity in reversed(mentions)}
-            for head in dict.fromkeys(each.entity for each in mentions):
-                for fact in self._around.leading(head, np.array(list(named))).tolist():
+            entities = np.array(list(dict.fromkeys(each.entity for each in mentions)), np.int64)
+            for head in entities.tolist():
+                for fact in self._around.leading(head, entities).tolist():
                     if fact[TAIL] != head:
                         yield Proposal(index, named[head], named[fact[TAIL]], self.graph.triple(fact))
 

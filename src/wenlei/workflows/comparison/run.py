@@ -1,6 +1,5 @@
 """One run: train a model, label the test rows, and measure what that costs."""
 
-import logging
 import tempfile
 import time
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from wenlei.classifier.estimator import Classifier
 from wenlei.data.batch import Batch
 from wenlei.evaluation.task import Progress
 from wenlei.sharing import saved_seconds, sharing
+from wenlei.workflows.quiet import quietly
 from wenlei.workflows.speed import texts_per_second
 
 _TIMED_TEXTS = 10_000
@@ -64,15 +64,11 @@ def run(model: Classifier, material: Material, checkpoint: Path, progress: Progr
 @cache
 def _warm_up(method: str, **settings: Any) -> None:
     """A tiny fit, so that a method's first run is not charged for imports and compiling."""
-    model, log = Classifier(method, **settings), logging.getLogger("wenlei")
+    model = Classifier(method, **settings)
     if "epochs" in model.get_params():
         model.set_params(epochs=1)
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
+    with quietly():
         model.fit(["天气很好", "天气不错", "比赛开始", "比赛结束"], [0, 0, 1, 1])
-    finally:
-        log.setLevel(level)
 
 
 def _size(model: Classifier) -> int:

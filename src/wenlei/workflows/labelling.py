@@ -1,5 +1,6 @@
-"""The columns that `predict` adds to a table."""
+"""The columns that labelling adds to a table."""
 
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -10,8 +11,13 @@ from wenlei.classifier.trained import Ranking
 
 
 def with_predictions(table: pl.DataFrame, ranking: Ranking, model: Classifier) -> pl.DataFrame:
+    return with_new_columns(table, prediction_columns(ranking, model))
+
+
+def prediction_columns(ranking: Ranking, model: Classifier, as_text: bool = True) -> dict[str, pl.Series]:
     """`prediction` and `confidence`, then `prediction_2` and so on; when multi-label, one pair of lists."""
-    names = pl.Series([str(each) for each in model.classes_])
+    is_text = as_text or model.classes_.dtype == object
+    names = pl.Series([str(each) for each in model.classes_] if is_text else model.classes_)
     confidences = ranking.confidences.astype(float).round(4)
     added = {}
     if model.multilabel:
@@ -26,8 +32,17 @@ def with_predictions(table: pl.DataFrame, ranking: Ranking, model: Classifier) -
             labels = names.gather(ranking.columns[:, place])
             added[f"prediction{suffix}"] = labels.scatter(np.flatnonzero(~ranking.accepted[:, place]), None)
             added[f"confidence{suffix}"] = pl.Series(confidences[:, place])
-    # An earlier run's columns are input like any other, and stay.
-    taken, prefix = {name.lower() for name in table.columns}, ""
+    return added
+
+
+def with_new_columns(table: pl.DataFrame, added: Mapping[str, pl.Series]) -> pl.DataFrame:
+    prefix = unused_prefix(table.columns, added)
+    return table.with_columns(column.alias(prefix + name) for name, column in added.items())
+
+
+def unused_prefix(names: Iterable[str], added: Collection[str]) -> str:
+    """An earlier run's columns are input like any other, and stay."""
+    taken, prefix = {name.lower() for name in names}, ""
     while any(prefix + name in taken for name in added):
         prefix += "new_"
-    return table.with_columns(column.alias(prefix + name) for name, column in added.items())
+    return prefix

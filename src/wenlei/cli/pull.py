@@ -1,0 +1,62 @@
+"""`wenlei pull`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wenlei.cli import options
+from wenlei.cli.terminal import notice, progress_bar
+from wenlei.errors import WenleiError
+
+
+def pull(
+    url: Annotated[str, typer.Argument(metavar="URL", help="The first page.")],
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="FILE", help="A .jsonl, .csv, .tsv, .xlsx or .parquet file."),
+    ],
+    items: Annotated[
+        str | None, typer.Option(metavar="PATH", help="A page's list, such as data.list.")
+    ] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=PATH", help="Such as label=category.name. Repeatable.")
+    ] = None,
+    page: Annotated[
+        str, typer.Option(metavar="NAME", help="The query parameter that counts pages.")
+    ] = "page",
+    offset: Annotated[str | None, typer.Option(metavar="NAME", help="Or one that counts articles.")] = None,
+    next: Annotated[str | None, typer.Option(metavar="PATH", help="Or where a page names the next.")] = None,
+    cursor: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The query parameter for --next, if that is a token.")
+    ] = None,
+    header: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'NAME: VALUE'", help="A request header. Repeatable."),
+    ] = None,
+    timeout: Annotated[float, typer.Option(min=0.01, max=3600, metavar="SECONDS", help="For each try.")] = 30,
+    retries: Annotated[int, typer.Option(min=0, max=20, metavar="N", help="For each page.")] = 4,
+    max_pages: Annotated[int, typer.Option(min=1, metavar="N", help="Stop after so many.")] = 100_000,
+) -> None:
+    """Fetch articles from a paged JSON interface into a corpus file. A broken-off pull goes on."""
+    from wenlei.workflows.pull import Interface, pull
+
+    options.check_output(output, [])
+    if any(":" not in each for each in header or ()):
+        raise WenleiError("Write a header as 'Name: value'.")
+    headers = {
+        name.strip(): value.strip() for name, _, value in (each.partition(":") for each in header or ())
+    }
+    fields = dict(options.assignment("--field", each) for each in field or ())
+    interface = Interface(url, items, fields, page, offset, next, cursor)
+    with progress_bar() as progress:
+        count = pull(
+            interface,
+            output,
+            headers=headers,
+            timeout=timeout,
+            retries=retries,
+            max_pages=max_pages,
+            progress=progress,
+        )
+    notice(f"Wrote {count:,} articles to {output}.")

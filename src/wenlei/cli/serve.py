@@ -1,0 +1,50 @@
+"""`wenlei serve`."""
+
+import gc
+import os
+from typing import Annotated
+
+import typer
+
+from wenlei.cli import options
+from wenlei.cli.models import load_model
+from wenlei.cli.terminal import notice
+from wenlei.errors import WenleiError
+from wenlei.extras import require_extra
+from wenlei.files import local_path
+from wenlei.serve.limits import Limits
+
+_USUAL = Limits()
+
+
+def serve(
+    model_path: options.Model,
+    host: options.Host = "127.0.0.1",
+    port: options.Port = 8000,
+    max_bytes: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Of a request's body.")
+    ] = _USUAL.body_bytes,
+    max_texts: Annotated[int, typer.Option(min=1, metavar="N", help="In a request.")] = _USUAL.texts,
+    max_length: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Characters in a text.")
+    ] = _USUAL.text_length,
+    max_queue: Annotated[int, typer.Option(min=1, metavar="N", help="Texts that may wait.")] = _USUAL.queue,
+    cascade: options.Cascade = None,
+) -> None:
+    """Serve a model over HTTP, and follow its file. Beyond loopback it needs a key in WENLEI_API_KEY."""
+    require_extra("serve")
+    from wenlei.listening import is_loopback, listen, url_of
+    from wenlei.serve.app import create_app
+    from wenlei.serve.server import run
+    from wenlei.serve.watching import WatchedModel
+
+    key = os.environ.get("WENLEI_API_KEY", "").strip() or None
+    if not (key or is_loopback(host)):
+        raise WenleiError(f"Other machines can reach {host}, so it needs an API key. Set WENLEI_API_KEY.")
+    watched = WatchedModel(local_path(model_path), lambda path: load_model(path, cascade))
+    app = create_app(watched, Limits(max_bytes, max_texts, max_length, max_queue), key)
+    with listen(host, port) as listener:
+        notice(f"Serving {model_path} at {url_of(listener)}, described at /docs.")
+        gc.collect()
+        gc.set_threshold(10_000)  # a command's rare collections would let a server's garbage pile up
+        run(app, listener)

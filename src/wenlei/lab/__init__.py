@@ -1,0 +1,1 @@
+"""`wenlei lab`: the web workbench."""

@@ -1,0 +1,76 @@
+"""The review queue, and a corpus with its reviewer's corrections beside the original labels."""
+
+import hashlib
+import json
+from typing import Any
+
+import polars as pl
+from django.contrib.auth.models import User
+
+from wenlei.data.cells import as_text
+from wenlei.data.names import find_column
+from wenlei.lab.models import Dataset, Job
+from wenlei.lab.storage import read_frame, read_json
+from wenlei.workflows.labelling import unused_prefix
+
+MOST_QUEUED = 1000  # items from one job
+_MOST_FILES = 10  # labelled ones, whose doubts are queued
+_COLUMN = "corrected_label"
+
+Item = dict[str, Any]
+
+
+def as_list(cell: Any) -> list[str] | None:
+    return cell if cell is None or isinstance(cell, list) else [cell]
+
+
+def key_of(record: dict[str, str]) -> str:
+    """Of a text from outside the corpus. It is the same in any file."""
+    return "new:" + hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def queue(dataset: Dataset, user: User, unlabelled: bool) -> list[Item]:
+    """What the user has not reviewed: suspect labels, or texts that the model is least sure of."""
+    done = dataset.jobs.filter(state=Job.State.DONE).order_by("-pk")
+    if unlabelled:
+        own = done.filter(owner=user)
+        sources = [*own.filter(kind=Job.Kind.TRAIN)[:1], *own.filter(kind=Job.Kind.LABEL)[:_MOST_FILES]]
+    else:
+        sources = done.filter(kind=Job.Kind.CHECK)[:1]
+    reviewed = set(dataset.corrections.filter(author=user).values_list("key", flat=True))
+    items = {
+        each["key"]: each for job in list(sources)[::-1] for each in read_json(job.folder / "queue.json")
+    }
+    left = [each for key, each in items.items() if key not in reviewed]
+    return sorted(left, key=lambda each: each["confidence"]) if unlabelled else left
+
+
+def made_by(dataset: Dataset, user: User) -> list[Item]:
+    return list(dataset.corrections.filter(author=user).order_by("pk").values("index", "record", "labels"))
+
+
+def corrected_table(dataset: Dataset, made: list[Item]) -> tuple[pl.DataFrame, str]:
+    """Every column as uploaded, the new texts as further rows, and the name of the column of final labels."""
+    table, summary = read_frame(dataset.folder / "table.parquet"), dataset.summary
+    added = [
+        {
+            summary["text"][0] if name == "text" else find_column(name, table.columns) or name: cell
+            for name, cell in each["record"].items()
+        }
+        for each in made
+        if each["index"] is None
+    ]
+    if added:
+        new = pl.DataFrame(added, infer_schema_length=None)
+        as_texts = (as_text(table[name], " ").alias(name) for name in new.columns if name in table.columns)
+        table = pl.concat([table.with_columns(as_texts), new], how="diagonal")
+    numbers = iter(range(summary["rows"], len(table)))
+    changes = pl.DataFrame(
+        [(next(numbers) if each["index"] is None else each["index"], each["labels"]) for each in made],
+        {"index": pl.UInt32, "labels": pl.List(pl.String)},
+        orient="row",
+    )
+    rows = read_frame(dataset.folder / "rows.parquet").select("index", "labels")
+    labels = rows.update(changes, on="index", how="full").sort("index")["labels"]
+    name = unused_prefix(table.columns, [_COLUMN]) + _COLUMN
+    return table.with_columns((labels if summary["multilabel"] else labels.list.first()).alias(name)), name

@@ -1,0 +1,65 @@
+"""A method's form, made from its settings class."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+
+from wenlei.classifier.estimator import Classifier
+from wenlei.errors import WenleiError
+from wenlei.knowledge.learn_vectors import TRAINERS
+from wenlei.lab.knowledge import Resource, resources
+from wenlei.methods.neural_settings import TrainerSettings
+from wenlei.methods.registry import find_method
+from wenlei.methods.settings import STRING, parse_value, written
+
+_OF_THE_MACHINE = ("device", "threads")
+_LONGEST_VALUE = 2000
+
+
+class SettingsForm(forms.Form):
+    """An empty field keeps the default. A setting that would take a path offers only choices."""
+
+    def __init__(self, method: str, user: User, data: Any = None) -> None:
+        super().__init__(data, prefix=method)
+        self._method, kind = method, find_method(method).settings_class
+        self._resources, self._texts = dict[str, dict[str, Resource]](), set[str]()
+        for each in fields(kind):
+            accepted, default = each.metadata["kind"], "" if each.default is None else written(each.default)
+            choices = {written(choice): written(choice) for choice in accepted.choices}
+            if each.name in _OF_THE_MACHINE:
+                continue
+            if accepted.accepts(Path()):
+                trains = each.name.endswith("vectors") and issubclass(kind, TrainerSettings)
+                offered = {name: Resource(name, name) for name in (*TRAINERS, "none") if trains}
+                self._resources[each.name] = offered | resources(user, each.name)
+                choices = {key: found.name for key, found in self._resources[each.name].items()}
+            elif accepted is STRING:
+                self._texts.add(each.name)
+            common = {"label": each.name, "help_text": each.metadata["help"], "required": False}
+            if choices or each.name in self._resources:
+                select = forms.Select({"class": "form-select form-select-sm"})
+                self.fields[each.name] = forms.ChoiceField(
+                    choices={"": f"({default})" if default else "—"} | choices, widget=select, **common
+                )
+            else:
+                line = forms.TextInput({"class": "form-control form-control-sm", "placeholder": default})
+                self.fields[each.name] = forms.CharField(max_length=_LONGEST_VALUE, widget=line, **common)
+
+    def options(self) -> dict[str, Any]:
+        """A training job's: the method, its settings, and the names of the files among them."""
+        if not self.is_valid():
+            name, [problem, *_] = next(iter(self.errors.items()))
+            raise WenleiError(f"{self._method}, {name}: {problem}")
+        given = {name: value for name, value in self.cleaned_data.items() if value}
+        chosen = {name: self._resources[name][key] for name, key in given.items() if name in self._resources}
+        values = {name: value if name in self._texts else parse_value(value) for name, value in given.items()}
+        values |= {name: each.location for name, each in chosen.items()}
+        Classifier(self._method, **values)
+        return {
+            "method": self._method,
+            "settings": values,
+            "names": {name: each.name for name, each in chosen.items()},
+        }

@@ -1,0 +1,41 @@
+"""The files and models that a setting may name: a user's uploads, and the administrator's list."""
+
+import tomllib
+from functools import cache
+from typing import NamedTuple
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from wenlei.errors import WenleiError
+from wenlei.lab.models import Knowledge
+from wenlei.lab.storage import upload_path
+
+UPLOADABLE = ("vectors", "thesaurus", "graph", "entity_labels", "label_names")
+_LIST = "resources.toml"
+
+
+class Resource(NamedTuple):
+    name: str  # as users see it
+    location: str
+
+
+@cache
+def listed() -> dict[str, dict[str, str]]:
+    """For each setting, locations by name."""
+    path = settings.LAB_HOME / _LIST
+    try:
+        tables = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+    except (OSError, ValueError) as error:
+        raise WenleiError(f"Cannot read {path}: {error}.") from error
+    if not all(isinstance(each, dict) and {str} >= set(map(type, each.values())) for each in tables.values()):
+        raise WenleiError(f'In {path}, write a setting in brackets, and then lines of "name" = "location".')
+    return tables
+
+
+def resources(user: User, setting: str) -> dict[str, Resource]:
+    """By the keys that a form sends."""
+    own = Knowledge.objects.filter(owner=user, setting=setting)
+    return {f"listed:{name}": Resource(name, place) for name, place in listed().get(setting, {}).items()} | {
+        f"upload:{each.pk}": Resource(each.name, str(upload_path(each.folder, each.name))) for each in own
+    }

@@ -1,0 +1,39 @@
+"""Who is asking, what a page may load, and how a user's mistake is shown."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.contrib.auth.hashers import make_password
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from wenlei.errors import WenleiError
+from wenlei.lab.storage import without_paths
+
+LOCAL_USER = "local"
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+class LabMiddleware:
+    def __init__(self, respond: Callable[[HttpRequest], HttpResponse]) -> None:
+        self._respond, self._only_user = respond, None
+        if not settings.LAB_ACCOUNTS:
+            self._only_user, _ = User.objects.get_or_create(
+                username=LOCAL_USER, defaults={"password": make_password(None)}
+            )
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        request.user, request.has_accounts = self._only_user or request.user, settings.LAB_ACCOUNTS
+        response = self._respond(request)
+        response.setdefault("Content-Security-Policy", _POLICY)
+        response.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, WenleiError):
+            return None
+        return render(request, "problem.html", {"problem": without_paths(str(error))}, status=400)

@@ -1,0 +1,1 @@
+"""The database's versions. A released one is never changed."""

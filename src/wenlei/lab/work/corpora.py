@@ -1,0 +1,105 @@
+"""The jobs on a corpus: read it, check it, and lay its pipeline open."""
+
+from collections import Counter
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+import wenlei
+from wenlei.data.cells import trimmed
+from wenlei.data.corpus import Corpus
+from wenlei.data.read import first_rows
+from wenlei.errors import WenleiError
+from wenlei.lab.corrections import MOST_QUEUED, as_list
+from wenlei.lab.models import Dataset, Job
+from wenlei.lab.storage import read_frame, upload_path, write_frame, write_json
+from wenlei.lab.work.reporting import Reporter
+from wenlei.store.model_file import write_model
+
+_PREVIEW_ROWS, _PREVIEW_LENGTH = 8, 80
+_SHOWN = 20
+_LISTS = ("repeats", "near_repeats", "conflicts", "label_spellings", "confusable_classes", "suspect_labels")
+
+
+def corpus_of(dataset: Dataset) -> Corpus:
+    return wenlei.read(upload_path(dataset.folder, dataset.name), labelled=True, **dataset.reading)
+
+
+def read(job: Job, report: Reporter) -> dict[str, Any]:
+    dataset = job.dataset
+    try:
+        corpus = corpus_of(dataset)
+    except WenleiError:  # the user may yet choose the columns
+        path = upload_path(dataset.folder, dataset.name)
+        write_json(
+            job.folder / "preview.json",
+            _preview(first_rows(path, _PREVIEW_ROWS, dataset.reading.get("sheet"))),
+        )
+        raise
+    labels = list(map(as_list, corpus.labels or ()))
+    counts = Counter(chain.from_iterable(filter(None, labels)))
+    if len(counts) > (most := 10_000):
+        write_json(job.folder / "preview.json", _preview(corpus.table))
+        raise WenleiError(
+            f'"{corpus.label_column}" has over {most:,} different labels. Choose another column.'
+        )
+    rows = pl.DataFrame(
+        {"text": corpus.texts, "labels": labels}, {"text": pl.String, "labels": pl.List(pl.String)}
+    )
+    write_frame(
+        dataset.folder / "rows.parquet", rows.with_columns(line=pl.Series(corpus.lines)).with_row_index()
+    )
+    write_frame(dataset.folder / "table.parquet", corpus.table)
+    write_json(job.folder / "preview.json", _preview(corpus.table))
+    summary = {
+        "rows": len(corpus),
+        "unlabelled": labels.count(None),
+        "classes": counts.most_common(),
+        "multilabel": any(isinstance(each, list) for each in corpus.labels or ()),
+        "text": corpus.text_columns,
+        "label": corpus.label_column,
+        "sheet": corpus.sheet,
+    }
+    Dataset.objects.filter(pk=dataset.pk).update(summary=summary)
+    return {}
+
+
+def check(job: Job, report: Reporter) -> dict[str, Any]:
+    corpus = corpus_of(job.dataset)
+    found = wenlei.check(corpus, progress=report).to_dict()
+    queue = [
+        {
+            "key": f"row:{each['index']}",
+            "index": each["index"],
+            "record": {"text": each["text"]},
+            "original": as_list(each["label"]),
+            "suggested": as_list(each["suggested"]),
+            "confidence": each["suggested_probability"],
+        }
+        for each in found["suspect_labels"][:MOST_QUEUED]
+    ]
+    counts = {name: len(found[name]) for name in (*_LISTS, "left_out")}
+    shown = {name: found[name][:_SHOWN] for name in _LISTS}
+    for group in chain(shown["repeats"], shown["near_repeats"], shown["conflicts"]):
+        indices = group.pop("indices")
+        group |= {"rows": len(indices), "lines": [corpus.lines[index] for index in indices[:5]]}
+    write_json(job.folder / "queue.json", queue)
+    write_json(
+        job.folder / "findings.json",
+        shown | {"counts": counts} | {name: found[name] for name in ("lengths", "rare_words", "agreement")},
+    )
+    return {}
+
+
+def pipeline(job: Job, report: Reporter) -> dict[str, Any]:
+    from wenlei.workflows.walkthrough import Walkthrough
+
+    texts = read_frame(job.dataset.folder / "rows.parquet")["text"].to_list()
+    write_model(job.folder / "walkthrough", Walkthrough.learn(texts, report).state())
+    return {}
+
+
+def _preview(table: pl.DataFrame) -> dict[str, Any]:
+    cells = [trimmed(column).str.head(_PREVIEW_LENGTH).to_list() for column in table.head(_PREVIEW_ROWS)]
+    return {"columns": table.columns, "rows": list(zip(*cells, strict=True))}

@@ -1,0 +1,140 @@
+"""The jobs with a model: train one, and label a file with one."""
+
+import time
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import wenlei
+from wenlei.classifier.estimator import Classifier
+from wenlei.data.batch import Batch
+from wenlei.data.corpus import Corpus
+from wenlei.data.read import stream
+from wenlei.data.write import open_writer
+from wenlei.evaluation.report import matrix_classes, write_report
+from wenlei.lab import corrections
+from wenlei.lab.models import Job
+from wenlei.lab.storage import read_json, upload_path, write_frame, write_json
+from wenlei.lab.work.corpora import corpus_of
+from wenlei.lab.work.reporting import Reporter
+from wenlei.workflows.labelling import with_predictions
+from wenlei.workflows.speed import texts_per_second
+
+_LABELS = pl.List(pl.String)
+_TIMED_TEXTS = 10_000
+_MOST_DOUBTED = 20_000  # unlabelled rows of the corpus that are ranked for review
+
+
+def train(job: Job, report: Reporter) -> dict[str, Any]:
+    corpus, reading = _training_rows(job)
+    model = Classifier(job.options["method"], **job.options["settings"])
+    started = time.perf_counter()
+    model.fit(corpus, progress=report, on_epoch=report.on_epoch)
+    seconds = time.perf_counter() - started
+    model.save(job.folder / "model.wenlei")
+
+    report("Testing", 0, 1)
+    batch, labels = model.to_batch(corpus), corpus.labels or []
+    unlabelled = [row for row, label in enumerate(labels) if label is None and corpus.texts[row]][
+        :_MOST_DOUBTED
+    ]
+    write_json(
+        job.folder / "queue.json", _doubts(batch[unlabelled], _answers(model, batch[unlabelled]), unlabelled)
+    )
+    details = {"curves": model.curves_}
+    return {
+        "reading": reading,
+        "seconds": seconds,
+        "speed": texts_per_second(model, batch[:_TIMED_TEXTS]),
+        "bytes": (job.folder / "model.wenlei").stat().st_size,
+        "needs": list(batch.columns),
+    } | _held_out(job, model, corpus, details)
+
+
+def label(job: Job, report: Reporter) -> dict[str, Any]:
+    model, path = wenlei.load(job.run.folder / "model.wenlei"), upload_path(job.folder, job.options["file"])
+    classes, parts, batches = [str(each) for each in model.classes_], [], []
+    output = "labelled.xlsx" if path.suffix in (".xlsx", ".xls") else "labelled.csv"
+    with open_writer(job.folder / output) as writer:
+        for corpus in stream(path, known_text=model.trained_on.text, known_classes=classes):
+            batches.append(model.to_batch(corpus))
+            ranking = model.rank(batches[-1].as_records())
+            writer.write(with_predictions(corpus.table, ranking, model))
+            parts.append(_answers(model, batches[-1], ranking).with_columns(line=pl.Series(corpus.lines)))
+            report(f"{sum(map(len, parts)):,} rows", 0, None)
+    rows = pl.concat(parts)
+    write_frame(job.folder / "rows.parquet", rows)
+    write_json(job.folder / "queue.json", _doubts(Batch.joined(batches), rows, None))
+    counts = (
+        rows["labels"].explode().drop_nulls().value_counts().sort("count", "labels", descending=[True, False])
+    )
+    write_json(job.folder / "classes.json", counts.rows())
+    return {"rows": len(rows), "output": output}
+
+
+def _training_rows(job: Job) -> tuple[Corpus, dict[str, Any]]:
+    """With the options that read them. Corrected ones come from the very file that a user can download."""
+    if not job.options["corrections"]:
+        return corpus_of(job.dataset), job.dataset.reading
+    table, label = corrections.corrected_table(job.dataset, read_json(job.folder / "corrections.json"))
+    with open_writer(job.folder / "corrected.jsonl") as writer:
+        writer.write(table)
+    reading = {"text": job.dataset.summary["text"], "label": label, "label_separator": ""}
+    return wenlei.read(job.folder / "corrected.jsonl", **reading), reading
+
+
+def _held_out(job: Job, model: Classifier, corpus: Corpus, details: dict[str, Any]) -> dict[str, Any]:
+    scores, answers, figures = model.held_out_, model.held_out_answers_, {}
+    if scores is not None and answers is not None:
+        write_report(scores, job.folder / "report.html", title=f"{model.method} on {job.dataset.name}")
+        rows, labels = answers.rows.tolist(), corpus.labels or []
+        held = {
+            "index": rows,
+            "text": [corpus.texts[row] for row in rows],
+            "truth": pl.Series(
+                [sorted(corrections.as_list(labels[row]) or ()) for row in rows], dtype=_LABELS
+            ),
+            "labels": pl.Series([model.classes_[marks].tolist() for marks in answers.chosen], dtype=_LABELS),
+            "confidence": answers.confidences,
+        }
+        write_frame(job.folder / "rows.parquet", pl.DataFrame(held).sort("confidence", descending=True))
+        shown = [] if scores.multilabel else [each.label for each in matrix_classes(scores)]
+        details |= {
+            "classes": list(map(asdict, scores.classes)),
+            "matrix": [
+                (one, [(other, scores.confusion.get((one, other), 0)) for other in shown]) for one in shown
+            ],
+        }
+        figures = {"accuracy": scores.accuracy, "macro_f1": scores.macro_f1, "rows": scores.rows}
+    write_json(job.folder / "details.json", details)
+    return figures
+
+
+def _answers(model: Classifier, batch: Batch, ranking: Any = None) -> pl.DataFrame:
+    columns, confidences, accepted = ranking or model.rank(batch.as_records())
+    labels = [names[marks].tolist() for names, marks in zip(model.classes_[columns], accepted, strict=True)]
+    weakest = np.where(accepted, confidences, confidences[:, :1]).min(axis=1)
+    schema = {"text": pl.String(), "labels": _LABELS, "confidence": pl.Float32()}
+    return pl.DataFrame({"text": batch.texts, "labels": labels, "confidence": weakest}, schema)
+
+
+def _doubts(batch: Batch, answers: pl.DataFrame, indices: list[int] | None) -> list[dict[str, Any]]:
+    """Review items for the least sure texts. `indices` are their rows, if they are of the corpus."""
+    least = answers.with_row_index().filter(pl.col("text") != "").sort("confidence", maintain_order=True)
+    items = []
+    for row in least.head(corrections.MOST_QUEUED).iter_rows(named=True):
+        record = {"text": row["text"]} | {name: cells[row["index"]] for name, cells in batch.columns.items()}
+        index = indices and indices[row["index"]]
+        items.append(
+            {
+                "key": corrections.key_of(record) if index is None else f"row:{index}",
+                "index": index,
+                "record": record,
+                "original": None,
+                "suggested": row["labels"],
+                "confidence": row["confidence"],
+            }
+        )
+    return items

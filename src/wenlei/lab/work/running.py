@@ -1,0 +1,36 @@
+"""Do a job, and record how it ended. Its files are whole before it counts as finished."""
+
+import logging
+import traceback
+
+from wenlei.errors import WenleiError
+from wenlei.lab.models import Job
+from wenlei.lab.work import corpora, models
+from wenlei.lab.work.reporting import Reporter
+
+_WORK = {
+    "read": corpora.read,
+    "check": corpora.check,
+    "pipeline": corpora.pipeline,
+    "train": models.train,
+    "label": models.label,
+}
+
+
+def run_job(number: int) -> None:
+    if (job := Job.objects.filter(pk=number).first()) is None:
+        return
+    log, reporter = logging.getLogger("wenlei"), Reporter(job)
+    log.setLevel(logging.INFO)
+    log.addHandler(reporter)
+    try:
+        job.folder.mkdir(exist_ok=True)
+        result = _WORK[job.kind](job, reporter)
+    except WenleiError as error:
+        job.move((Job.State.RUNNING,), Job.State.FAILED, error=reporter.shown(str(error)))
+    except Exception as error:
+        traceback.print_exc()
+        message = f"It failed with {type(error).__name__}. The server's log has the details."
+        job.move((Job.State.RUNNING,), Job.State.FAILED, error=message)
+    else:
+        job.move((Job.State.RUNNING,), Job.State.DONE, result=result | {"notices": reporter.notices})

@@ -1,0 +1,1 @@
+"""`wenlei serve`: a model behind HTTP."""

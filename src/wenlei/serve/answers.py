@@ -1,0 +1,30 @@
+"""From a model's rankings to the predictions that the service sends."""
+
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from wenlei.classifier.estimator import Classifier
+from wenlei.data.batch import Batch
+
+
+def predictions(model: Classifier, batch: Batch, top: int | None, floor: float) -> list[dict[str, Any]]:
+    trained = model.trained()
+    columns, confidences, accepted = trained.rank(batch, model.settings.threads, top, floor)
+    labels, sure = trained.labels[columns], confidences.astype(float).round(4)
+    if model.multilabel or top:
+        kept = [
+            (list(compress(names, marks)), list(compress(values, marks)))
+            for names, values, marks in zip(labels.tolist(), sure.tolist(), accepted.tolist(), strict=True)
+        ]
+        if model.multilabel:
+            return [{"labels": names, "confidences": values} for names, values in kept]
+    best = zip(
+        np.where(accepted[:, 0], labels[:, 0], np.array(None)).tolist(), sure[:, 0].tolist(), strict=True
+    )
+    answers = [{"label": label, "confidence": confidence} for label, confidence in best]
+    if top:
+        for answer, pairs in zip(answers, kept, strict=True):
+            answer["top"] = [{"label": name, "confidence": value} for name, value in zip(*pairs, strict=True)]
+    return answers

@@ -1,0 +1,97 @@
+"""The service's endpoints."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Response, Security
+from fastapi.security import HTTPBearer
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.types import ASGIApp
+
+import wenlei
+from wenlei.errors import WenleiError
+from wenlei.serve.batching import Batcher
+from wenlei.serve.gate import Gate, Metrics
+from wenlei.serve.limits import Limits
+from wenlei.serve.routes import JsonRoute
+from wenlei.serve.schemas import Predictions, Problem, bounded_requests
+from wenlei.serve.watching import WatchedModel
+
+_REFUSALS = {
+    401: "The API key is missing or wrong.",
+    403: "There is no API key, and the host is not localhost.",
+    413: "The body is too large.",
+    422: "The body is malformed, over a limit, or lacks a column that the model needs.",
+    429: "The queue is full.",
+}
+
+
+def create_app(watched: WatchedModel, limits: Limits, key: str | None) -> ASGIApp:
+    metrics, batcher = Metrics(), Batcher(limits.queue)
+    metrics.queued.set_function(lambda: batcher.load)
+    predict_request, explain_request = bounded_requests(limits)
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        following = asyncio.create_task(
+            watched.follow(lambda loaded: metrics.reloads.labels("loaded" if loaded else "refused").inc())
+        )
+        yield
+        following.cancel()
+
+    async def predict(body: Any) -> Any:
+        """Label texts, or records that also have the other columns that the model needs."""
+        model, rows = watched.model, body.texts
+        if not rows:
+            return {"predictions": []}
+        if isinstance(rows[0], dict) and any(row.keys() != rows[0].keys() for row in rows):
+            raise WenleiError("texts: Every record needs the same fields.")
+        answers = await batcher.predict(model, model.to_batch(rows), body.top, body.min_confidence)
+        metrics.texts.inc(len(answers))
+        return {"predictions": answers}
+
+    async def explain(body: Any) -> dict[str, Any]:
+        """The words for and against a label, and the knowledge that was added."""
+        model = watched.model
+        return (
+            await batcher.alone(model.to_batch([body.text]), lambda: model.explain(body.text, body.label))
+        ).to_dict()
+
+    async def describe() -> dict[str, Any]:
+        """The model in service, and why its file was refused if it was."""
+        model = watched.model
+        return {
+            "method": model.method,
+            "classes": model.trained().classes,
+            "multilabel": model.multilabel,
+            "columns": model.trained().method.needs,
+            "loaded_at": watched.loaded_at,
+            "file_problem": watched.problem,
+        }
+
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    async def measurements() -> Response:
+        """In Prometheus's text format."""
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    predict.__annotations__["body"], explain.__annotations__["body"] = predict_request, explain_request
+    app = FastAPI(title="wenlei", version=wenlei.__version__, lifespan=lifespan, redoc_url=None)
+    guarded: dict[str, Any] = {
+        "responses": {status: {"model": Problem, "description": why} for status, why in _REFUSALS.items()},
+        "dependencies": [Security(HTTPBearer(auto_error=False))] if key else [],  # the gate enforces it
+    }
+    posted: dict[str, Any] = guarded | {
+        "methods": ["POST"],
+        "route_class_override": type("Route", (JsonRoute,), {"most_bytes": limits.body_bytes}),
+    }
+    router: APIRouter = app.router
+    router.add_api_route("/predict", predict, response_model=Predictions, **posted)
+    router.add_api_route("/explain", explain, **posted)
+    router.add_api_route("/health", health)
+    router.add_api_route("/model", describe, **guarded)
+    router.add_api_route("/metrics", measurements, response_class=Response, **guarded)
+    return Gate(app, metrics, key)

@@ -1,0 +1,54 @@
+"""The model in service, which follows its file."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from wenlei.classifier.estimator import Classifier
+from wenlei.data.batch import Batch
+from wenlei.errors import WenleiError
+from wenlei.serve.answers import predictions
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LOOKS = 0.25
+
+
+class WatchedModel:
+    def __init__(self, path: Path, load: Callable[[Path], Classifier]) -> None:
+        self._path, self._load = path, load
+        self._seen = self._signature()
+        self.model, self.loaded_at = self._open(), time.time()
+        self.problem: str | None = None  # why the file as it is now is not the model in service
+
+    async def follow(self, on_reload: Callable[[bool], None]) -> None:
+        """Until cancelled. A request keeps the model that it arrived under."""
+        while True:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            if (signature := await asyncio.to_thread(self._signature)) == self._seen:
+                continue
+            self._seen = signature
+            try:
+                self.model = await asyncio.to_thread(self._open)
+            except Exception as error:  # whatever is wrong with the new one, the old one serves on
+                self.problem = str(error) if isinstance(error, WenleiError) else type(error).__name__
+                log.warning("Keeping the old model. %s", self.problem)
+            else:
+                self.problem, self.loaded_at = None, time.time()
+                log.info("Now serving the new %s.", self._path)
+            on_reload(self.problem is None)
+
+    def _signature(self) -> tuple[int, ...]:
+        try:
+            status = self._path.stat()
+        except OSError:
+            return ()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+    def _open(self) -> Classifier:
+        """With one text through it, so that no request waits for compiling."""
+        model = self._load(self._path)
+        predictions(model, Batch(["你好"], {name: ["你"] for name in model.trained().method.needs}), None, 0)
+        return model

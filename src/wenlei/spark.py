@@ -1,0 +1,110 @@
+"""Label a Spark DataFrame. Each executor needs wenlei[spark], and any extra that the model's method needs."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from wenlei.classifier.estimator import Classifier, load
+from wenlei.data.batch import Records
+from wenlei.data.names import find_column
+from wenlei.errors import WenleiError, listed
+from wenlei.extras import require_extra
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+
+def predict(
+    dataframe: DataFrame,
+    model: Classifier | str | os.PathLike[str],
+    column: str | Sequence[str] | None = None,
+    *,
+    top: int | None = None,
+    min_confidence: float = 0,
+) -> DataFrame:
+    """The frame with the columns that `wenlei predict` adds: `prediction`, `confidence` and so on.
+
+    Args:
+        model: A trained classifier, or a model file on the driver.
+        column: The text column, or several to join. By default, as for any records.
+        top, min_confidence: As for `Classifier.rank`.
+    """
+    require_extra("spark")
+    import pyarrow
+    from pyspark.sql import functions
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    from wenlei.workflows.labelling import unused_prefix
+
+    model = model if isinstance(model, Classifier) else load(model)
+    names, needs = dataframe.columns, model.trained().method.needs
+    texts = [column] if isinstance(column, str) else column
+    texts = texts or Records(dict.fromkeys(names)).text_columns(model.trained_on.text)
+    found = [find_column(name, names) for name in (*texts, *needs)]
+    if missing := [name for name, each in zip((*texts, *needs), found, strict=True) if each is None]:
+        raise WenleiError(f"The frame has no column {listed(missing)}. It has {listed(names)}.")
+    model.rank([], top, min_confidence=min_confidence)  # a mistake should show here, and not in a job
+    added = _labelled(model, [pyarrow.array([], pyarrow.string())] * len(found), top, min_confidence)
+    file_name = _ship(dataframe.sparkSession, model)
+
+    def label(*columns: pyarrow.Array) -> pyarrow.Array:
+        return _labelled(_loaded(file_name), columns, top, min_confidence)
+
+    label.__annotations__ = {"columns": pyarrow.Array, "return": pyarrow.Array}  # Spark goes by these
+    schema, fields = from_arrow_schema(pyarrow.schema(added.type)), added.type.names
+    inputs = [dataframe["`" + str(name).replace("`", "``") + "`"] for name in found]
+    answer, prefix = functions.arrow_udf(label, schema)(*inputs), unused_prefix(names, fields)
+    return dataframe.withColumns({prefix + name: answer[name] for name in fields})
+
+
+def _labelled(model: Classifier, columns: Sequence[Any], top: int | None, min_confidence: float) -> Any:
+    """`columns` are Arrow arrays: the texts, and then the others that the model needs."""
+    import polars as pl
+
+    from wenlei.data.batch import Batch
+    from wenlei.data.cells import joined_text, trimmed
+    from wenlei.workflows.labelling import prediction_columns
+
+    needs, cells = model.trained().method.needs, list(map(pl.Series, columns))
+    count = len(cells) - len(needs)
+    others = {name: trimmed(each).to_list() for name, each in zip(needs, cells[count:], strict=True)}
+    batch = Batch(joined_text(cells[:count]).to_list(), others)
+    ranking = model.trained().rank(batch, model.settings.threads, top, min_confidence)
+    return (
+        pl.DataFrame(prediction_columns(ranking, model, as_text=False))
+        .to_struct()
+        .to_arrow(compat_level=pl.CompatLevel.oldest())
+    )
+
+
+@cache
+def _folder() -> TemporaryDirectory[str]:
+    """Executors that join later still fetch from it, so it lasts as long as the driver."""
+    return TemporaryDirectory(prefix="wenlei-")
+
+
+def _ship(session: SparkSession, model: Classifier) -> str:
+    """Under a name that its content gives it, so that Spark sends each model once."""
+    model.save(draft := Path(_folder().name, os.urandom(8).hex()))
+    with draft.open("rb") as file:
+        path = draft.with_name(hashlib.file_digest(file, "sha256").hexdigest()[:32] + ".wenlei")
+    if path.exists():
+        draft.unlink()
+    else:
+        draft.replace(path)
+    session.sparkContext.addFile(str(path))
+    return path.name
+
+
+@lru_cache(4)
+def _loaded(file_name: str) -> Classifier:
+    """Once a worker, on one thread: Spark runs a task on each core."""
+    from pyspark import SparkFiles
+
+    return load(SparkFiles.get(file_name)).set_params(threads=1)

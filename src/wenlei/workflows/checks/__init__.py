@@ -1,0 +1,1 @@
+"""The separate findings of `check`."""
