@@ -52,6 +52,32 @@ def test_the_sheet_is_found_or_asked_for(workbook, rows):
         read(workbook(空=[]))
 
 
+def test_a_merged_label_belongs_to_each_of_its_rows(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("C1:D2", "五月报修")
+        sheet.write_column("C3", ["内容", "灯不亮", "门坏了", "水费多了", "太吵了"])
+        sheet.write("D3", "分类")
+        sheet.merge_range("D4:D5", "维修")
+        sheet.merge_range("D7:D7000", "投诉")
+        sheet.write("C8", "车位被占")
+        sheet.merge_range("C9:C10", "楼道有烟味")
+    corpus = read(tmp_path / "a.xlsx")
+    assert corpus.labels == ["维修", "维修", None, "投诉", "投诉", "投诉"]
+    assert corpus.lines == [4, 5, 6, 7, 8, 9]
+
+
+def test_a_merged_number_in_an_xls(tmp_path):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("报修")
+    for number, text in enumerate(["text", "灯不亮", "门坏了", "太吵了"]):
+        sheet.write(number, 0, text)
+    sheet.write(0, 1, "label")
+    sheet.write_merge(1, 2, 1, 1, 7)
+    book.save(tmp_path / "a.xls")
+    assert read(tmp_path / "a.xls").table["label"].to_list() == [7, 7, None]
+
+
 def test_xls_without_a_header(tmp_path, rows):
     book = xlwt.Workbook()
     sheet = book.add_sheet("报修")

@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 import polars as pl
 
+from wenlei.data.readers.budget import CELL_BYTES, rows_bytes
+
 _DATE = re.compile(r"\d{2,4}[-/.年]\d{1,2}[-/.月]\d{1,4}日?([ T][\d:.+Z-]+)?")
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*")
 _CODE = re.compile(r"https?://\S+|[A-Za-z_#.-]*\d[A-Za-z\d_.:-]*")
@@ -52,6 +54,22 @@ def joined_text(columns: Iterable[pl.Series]) -> pl.Series:
     for other in others:
         texts = (texts + "\n" + other).str.strip_chars("\n")
     return texts
+
+
+def table_bytes(table: pl.DataFrame) -> int:
+    """About what the rows take once each has its own copy of a text that they share."""
+    return sum(_spelt_bytes(column.alias("")) for column in table) + rows_bytes(table.height, table.width)
+
+
+def _spelt_bytes(column: pl.Series) -> int:
+    if column.dtype == pl.String:
+        return int(column.str.len_bytes().cast(pl.Int64).sum())
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    if isinstance(column.dtype, pl.List):
+        items = column.explode()
+        return _spelt_bytes(items) + CELL_BYTES * len(items)
+    return int(column.estimated_size())
 
 
 # The tests below take the filled, trimmed cells of one column.

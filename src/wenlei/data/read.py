@@ -56,7 +56,8 @@ def read(
         known_label=known_label,
         known_classes=frozenset(known_classes),
     )
-    parts = [part for part in map(_without_blank_rows, read_parts(location, request)) if part.table.height]
+    every_part = read_parts(location, request, whole=True)
+    parts = [part for part in map(_without_blank_rows, every_part) if part.table.height]
     if not parts:
         raise _no_rows(source)
     table, lines = pl.concat(part.table for part in parts), pl.concat(part.lines for part in parts)

@@ -3,16 +3,18 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wenlei.data.readers.budget import ROW_BYTES, Budget
 from wenlei.errors import WenleiError
 from wenlei.knowledge.compressed import open_decompressed
 
 _BLOCK_BYTES = 1 << 22
+_LONGEST_RECORD_BYTES = 16_000_000
 _SAMPLE_BYTES = 1 << 16
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+([1-9]\d{0,7})[ \t\r]*(?:\n|\Z)")  # words, dimensions
 _SPARSE_VALUE = re.compile(rb"\d+:[-+.\deE]+")
@@ -25,9 +27,11 @@ def read_word2vec(path: Path) -> tuple[list[str], NDArray[np.int32], NDArray[np.
     """The words, their rows and the matrix. A word that is listed twice keeps its first vector."""
     words: list[str] = []
     numbers = bytearray()  # grows in place, where joining blocks would need the matrix twice
+    budget = Budget(str(path), path.stat().st_size)
     with open_decompressed(path) as stream:
         promised, blocks = _open_blocks(stream, path)
         for spellings, vectors in blocks:
+            budget.spend(vectors.nbytes + sum(map(len, spellings)) + ROW_BYTES * len(spellings))
             # word2vec cuts a long word at a count of bytes, even in mid-character.
             words += [spelling.decode("utf-8", "replace") for spelling in spellings]
             numbers += vectors.tobytes()
@@ -73,7 +77,11 @@ def _open_blocks(stream: BufferedReader, path: Path) -> tuple[int, Iterator[_Blo
 
 
 def _text_blocks(stream: BufferedReader, path: Path, width: int, first_line: int) -> Iterator[_Block]:
-    while lines := stream.readlines(_BLOCK_BYTES):
+    while block := stream.read(_BLOCK_BYTES):
+        rest = stream.readline(_LONGEST_RECORD_BYTES)
+        lines = BytesIO(block + rest).readlines()
+        if len(rest) == _LONGEST_RECORD_BYTES:
+            raise _too_long(f"{path}, line {first_line + len(lines) - 1}")
         # Only the ASCII space ends a word: U+3000 and other white space may be part of it.
         records = {
             number: line.partition(b" ")
@@ -134,6 +142,8 @@ def _binary_blocks(stream: BufferedReader, path: Path, width: int) -> Iterator[_
                 "Download or train the vectors again."
             )
         count += len(words)
+        if len(pending) > _LONGEST_RECORD_BYTES:
+            raise _too_long(f"{path}, word {count + 1}")
         yield words, vectors
     if pending.strip():
         raise WenleiError(f"{path} is cut short in word {count + 1}. Download or copy it again.")
@@ -151,6 +161,12 @@ def _not_vectors(path: Path) -> WenleiError:
         f"{path} holds no word2vec or GloVe vectors: expected UTF-8 lines of a word and its numbers, "
         "separated by spaces, or word2vec's binary format. Unpack a tar, 7z or rar archive first; "
         "for fastText give the .vec file; from gensim, export with save_word2vec_format."
+    )
+
+
+def _too_long(place: str) -> WenleiError:
+    return WenleiError(
+        f"{place}: a word and its vector take over {_LONGEST_RECORD_BYTES:,} bytes. The file is damaged."
     )
 
 

@@ -5,32 +5,35 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from io import BufferedReader
+from io import SEEK_END, BufferedReader, BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
-import polars as pl
-
-from wenlei.data.part import Part, Request, numbered
+from wenlei.data.cells import table_bytes
+from wenlei.data.part import CHUNK_BYTES, Part, Request
+from wenlei.data.readers.budget import Budget
 from wenlei.data.readers.decode import decoded
 from wenlei.data.readers.folder import read_folder
 from wenlei.data.readers.lines import read_lines
+from wenlei.data.readers.parquet import read_parquet
 from wenlei.data.readers.records import is_json, read_records
 from wenlei.errors import WenleiError
 
 _GZIP, _PARQUET, _WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARQUET_ROWS = 8192
 
 
-def read_parts(path: Path | None, request: Request) -> Iterator[Part]:
-    """The rows of a file, a folder or (for None) standard input."""
+def read_parts(path: Path | None, request: Request, whole: bool = False) -> Iterator[Part]:
+    """The rows of a file, a folder or (for None) standard input.
+
+    A caller that keeps the `whole` source in memory is refused one that unpacks to too much.
+    """
     try:
         if path and path.is_dir():
             yield from read_folder(path)
             return
         with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
-            yield from _read_file(file, path, request)
+            yield from (_read_whole if whole else _read_file)(file, path, request)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise WenleiError(f"{request.source} is a damaged or unfinished gzip file. Copy it again.") from error
     except OSError as error:
@@ -38,7 +41,28 @@ def read_parts(path: Path | None, request: Request) -> Iterator[Part]:
         raise WenleiError(f"Cannot read {name}: {error.strerror or error}. Check the path.") from error
 
 
-def _read_file(file: IO[bytes], path: Path | None, request: Request) -> Iterator[Part]:
+def _read_whole(file: IO[bytes], path: Path | None, request: Request) -> Iterator[Part]:
+    if not (path and path.is_file()):  # a pipe's size is known only at its end
+        file = BytesIO(file.read())
+    budget = Budget(request.source, file.seek(0, SEEK_END))
+    file.seek(0)
+    if file.read(len(_GZIP)) == _GZIP:
+        _check_gzip(file, request.source)
+    file.seek(0)
+    for part in _read_file(file, path, request, whole=True):
+        budget.spend(table_bytes(part.table))
+        yield part
+
+
+def _check_gzip(file: IO[bytes], source: str) -> None:
+    """Unpacking alone is many times quicker than parsing, and the size that a gzip states wraps at 4 GB."""
+    file.seek(0)
+    with gzip.GzipFile(fileobj=file) as unpacked:
+        while unpacked.read(CHUNK_BYTES):
+            Budget(source, file.tell()).require(unpacked.tell())
+
+
+def _read_file(file: IO[bytes], path: Path | None, request: Request, whole: bool = False) -> Iterator[Part]:
     """The first bytes tell the format, since files are often misnamed and a pipe has no name."""
     buffered = file if isinstance(file, BufferedReader) else BufferedReader(file)  # type: ignore[type-var]
     magic = buffered.peek(4)[:4]
@@ -50,7 +74,8 @@ def _read_file(file: IO[bytes], path: Path | None, request: Request) -> Iterator
     elif request.sheet is not None:
         raise WenleiError(f"{request.source} is not a workbook. Leave out --sheet (sheet= in Python).")
     elif magic == _PARQUET:
-        yield from _read_parquet(path if path and path.is_file() else buffered.read(), request.source)
+        data = path if path and path.is_file() else buffered.read()
+        yield from read_parquet(data, request.source, whole)
     elif magic and suffix in (".xlsx", ".xls", ".parquet"):
         raise WenleiError(
             f"{request.source} is not a real {suffix} file. Save it again in that format or, "
@@ -64,13 +89,3 @@ def _read_file(file: IO[bytes], path: Path | None, request: Request) -> Iterator
         yield from (
             read_records(pieces, request) if is_json(opening, suffix) else read_lines(pieces, suffix, request)
         )
-
-
-def _read_parquet(data: Path | bytes, source: str) -> Iterator[Part]:
-    first = 1
-    try:
-        for table in pl.scan_parquet(data, glob=False).collect_batches(chunk_size=_PARQUET_ROWS):
-            yield Part(table, numbered(first, table.height), named_columns=True, unit="row")
-            first += table.height
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise WenleiError(f"{source} is a damaged or unfinished Parquet file. Export it again.") from error

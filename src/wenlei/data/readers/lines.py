@@ -12,6 +12,7 @@ from wenlei.data.readers.layout import MOST_COLUMNS, Layout, find_layout
 from wenlei.errors import WenleiError
 
 _CELLS = pl.col("cells")
+_PART_CELLS = 4_000_000  # short rows under a wide header make far more cells than the text has
 
 
 def read_lines(pieces: Iterable[str], suffix: str, request: Request) -> Iterator[Part]:
@@ -31,23 +32,24 @@ def read_lines(pieces: Iterable[str], suffix: str, request: Request) -> Iterator
     for block in chain([first], blocks):
         cut = layout.dialect.cut(pl.concat([pending, block]), last=False)
         pending = cut.pending
-        yield _part(cut, layout, request.source)
+        yield from _parts(cut, layout, request.source)
     if pending.height:
-        yield _part(layout.dialect.cut(pending, last=True), layout, request.source)
+        yield from _parts(layout.dialect.cut(pending, last=True), layout, request.source)
 
 
-def _part(cut: Cut, layout: Layout, source: str) -> Part:
+def _parts(cut: Cut, layout: Layout, source: str) -> Iterator[Part]:
     width = len(layout.names)
     rows = cut.rows.filter(pl.col("line") > layout.header_line)
     if width > 1:  # among plain lines a blank one is an empty text; in a table it is nothing
         rows = rows.filter((_CELLS.list.len() >= width) | TEXT.str.contains(r"\S"))
     _check(rows, cut.unclosed, width, source)
     cells = (_CELLS.list.get(position, null_on_oob=True) for position in range(width))
-    table = rows.select(
+    columns = [
         pl.when(cell != "").then(cell).alias(name) for cell, name in zip(cells, layout.names, strict=True)
-    )
+    ]
     notes = (f"header on line {layout.header_line}",) if layout.header_line > 1 else ()
-    return Part(table, rows["line"], named_columns=layout.header_line > 0, notes=notes)
+    for some in rows.iter_slices(_PART_CELLS // width):
+        yield Part(some.select(columns), some["line"], named_columns=layout.header_line > 0, notes=notes)
 
 
 def _check(rows: pl.DataFrame, unclosed: int | None, width: int, source: str) -> None:

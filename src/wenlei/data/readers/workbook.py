@@ -9,6 +9,7 @@ import polars as pl
 from wenlei.data.cells import trimmed
 from wenlei.data.names import column_names, folded, is_column_name, label_names, text_names
 from wenlei.data.part import Part, Request, numbered
+from wenlei.data.readers.book import Book, open_book
 from wenlei.data.readers.header import SAMPLE_ROWS, find_header
 from wenlei.errors import WenleiError, listed
 
@@ -22,6 +23,7 @@ class _Sheet:
     visible: bool
     cells: pl.DataFrame  # as text, from the sheet's first row on
     header: int | None
+    loaded: fastexcel.ExcelSheet
 
     @property
     def names(self) -> list[str]:
@@ -30,16 +32,12 @@ class _Sheet:
 
 
 def read_workbook(data: bytes, request: Request) -> Part:
-    try:
-        book = fastexcel.read_excel(data)
-        sheet = _best([_load(book, name, request) for name in _wanted(book.sheet_names, request)], request)
+    with open_book(data, request.source) as book:
+        names = _wanted(book.reader.sheet_names, request)
+        sheet = _best([_load(book, name, request) for name in names], request)
         start = 0 if sheet.header is None else sheet.header + 1
-        table = _with_types(book, sheet.name, sheet.cells[start:], start)
-    except fastexcel.FastExcelError as error:
-        raise WenleiError(
-            f"{request.source} is not a readable workbook: it is damaged, has a password, or is another kind "
-            "of file or archive. Unpack it, or save it again from Excel as .xlsx."
-        ) from error
+        table = _with_types(book.reader, sheet.name, sheet.cells[start:], start)
+        table = book.filled_down(sheet.loaded, table, start)
     table.columns = sheet.names
     notes = (f"header on row {start}",) if start > 1 else ()
     return Part(table, numbered(start + 1, table.height), sheet.header is not None, "row", sheet.name, notes)
@@ -59,12 +57,11 @@ def _wanted(names: list[str], request: Request) -> list[str]:
     )
 
 
-def _load(book: fastexcel.ExcelReader, name: str, request: Request) -> _Sheet:
-    # skip_rows=0 keeps empty rows at the top, so that row numbers are Excel's.
-    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+def _load(book: Book, name: str, request: Request) -> _Sheet:
+    sheet = book.sheet(name)
     cells = sheet.to_polars()
     rows = pl.DataFrame({column.name: trimmed(column) for column in cells.head(SAMPLE_ROWS)}).rows()
-    return _Sheet(name, sheet.visible == "visible", cells, find_header(rows, request))
+    return _Sheet(name, sheet.visible == "visible", cells, find_header(rows, request), sheet)
 
 
 def _best(sheets: list[_Sheet], request: Request) -> _Sheet:
