@@ -146,7 +146,7 @@ def test_class_indices_take_their_names_from_class_txt(save):
         ("a.csv", "```csv\ntext,label\n灯不亮,维修\n```\n", "code fence"),
         ("a.csv", "text,label\n灯不亮,维修\n".encode() + b"\xff\xff,x\n", "line 3: the bytes ff"),
         ("a.xlsx", "text,label\n", r"not a real \.xlsx"),
-        ("a.zip", b"PK\x03\x04 and no more", "not a readable workbook"),
+        ("a.zip", b"PK\x03\x04 and no more", "as a workbook"),
         ("a.parquet", b"PAR1 and no more", "Parquet"),
     ],
 )
@@ -171,3 +171,21 @@ def test_an_endless_line_is_refused(save, small_pieces, monkeypatch):
 def test_a_title_above_a_table_whose_rows_mostly_end_early(save):
     corpus = read(save("a.tsv", "五月报修\ntext\tlabel\n灯不亮\t维修\n电梯停了\n门坏了\n"))
     assert pairs(corpus) == [("灯不亮", "维修"), ("电梯停了", None), ("门坏了", None)]
+
+
+@pytest.mark.parametrize("stray", ["门\t坏了\t很急\t维修", "门坏了\t\t很急\t维修"])
+@pytest.mark.parametrize("place", [0, 2])
+def test_a_stray_separator_does_not_make_a_header(save, lines, stray, place):
+    content = lines("{text}\t{label}").splitlines() * 2
+    content.insert(place, stray)
+    with pytest.raises(WenleiError, match=f"line {place + 1}: 4 fields"):
+        read(save("a.tsv", "\n".join(content)))
+
+
+def test_a_toutiao_row_without_an_id_is_no_header(save, lines, rows):
+    content = "无_!_无_!_其他_!_快递柜在哪里_!_\n" + lines("{n}_!_101_!_{label}_!_{text}_!_")
+    assert read(save("a.txt", content)).texts == ["快递柜在哪里", *(text for text, _ in rows)]
+
+
+def test_a_last_stray_return_does_not_join_the_lines(save, lines, rows):
+    assert read(save("a.txt", lines("{text}") + "\r")).texts == [text for text, _ in rows]

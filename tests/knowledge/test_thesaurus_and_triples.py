@@ -2,6 +2,7 @@ import gzip
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from wenlei import WenleiError
 from wenlei.data.readers import decode
@@ -90,6 +91,29 @@ def test_a_wrong_file_is_named(reader, name, text, message, tmp_path):
         (tmp_path / name).write_text(text, encoding="utf-8")
     with pytest.raises(WenleiError, match=message):
         reader(tmp_path / name)
+
+
+def test_a_broken_line_of_synonyms_is_reported(tmp_path, caplog):
+    text = "Aa01A01= 人类 生人\na01A02= 男人 男子\n\ufeffBh07A14= 西红柿 番茄\n"
+    (tmp_path / "cilin").write_text(text, encoding="utf-8")
+    assert read_thesaurus(tmp_path / "cilin") == [["人类", "生人"], ["西红柿", "番茄"]]
+    assert "line 2: 'a01A02=" in caplog.text
+
+
+def test_a_merged_entity_heads_each_of_its_triples(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "graph.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:A2", "苗族")
+        sheet.write_row("B1", ["节日", "苗年"])
+        sheet.write_row("B2", ["乐器", "芦笙"])
+    assert triples_of(tmp_path / "graph.xlsx") == [("苗族", "节日", "苗年"), ("苗族", "乐器", "芦笙")]
+
+
+def test_a_sheet_with_a_far_cell_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "graph.xlsx") as book:
+        book.add_worksheet().write("XFD1048576", "苗族")
+    with pytest.raises(WenleiError, match="stray cells"):
+        triples_of(tmp_path / "graph.xlsx")
 
 
 def entities(path, rows, texts=(), relations=DESCRIBING, most=100):

@@ -1,25 +1,36 @@
 """A thesaurus in the format of the extended Tongyici Cilin."""
 
+import logging
 import os
 import re
 
 from wenlei.errors import WenleiError
 from wenlei.knowledge.lines import text_lines
 
+log = logging.getLogger(__name__)
+
 # "=" lists synonyms; "#" lists related words and "@" a lone one, which are of no use here.
-_SYNONYMS = re.compile(r"""[\s"]*[a-z]{2}\d\d[a-z]\d\d[\s",;]*[=＝](.*)""", re.IGNORECASE)
+_SYNONYMS = re.compile(r"""[\s"\ufeff,;]*[a-z]{2}\d\d[a-z]\d\d[\s",;]*[=＝](.*)""", re.IGNORECASE)
 _WORD = re.compile(r"""[^\s",;，、]+""")
 
 
 def read_thesaurus(source: str | os.PathLike[str]) -> list[list[str]]:
     """The groups of synonyms."""
-    lines = (line for block in text_lines(source) for line in block["text"])
-    groups = [
-        words for found in filter(None, map(_SYNONYMS.match, lines)) if (words := _WORD.findall(found[1]))
-    ]
+    groups, broken, example = [], 0, None
+    for block in text_lines(source):
+        for number, line in block.filter(block["text"].str.contains("[=＝]")).iter_rows():
+            if not (found := _SYNONYMS.match(line)):
+                broken, example = broken + 1, example or (number, line[:60])
+            elif words := _WORD.findall(found[1]):
+                groups.append(words)
     if not groups:
         raise WenleiError(
             f"{source} lists no synonyms. Each group needs a line with a Cilin code, = and the words, "
             "such as: Aa01A02= 人类 生人 全人类"
+        )
+    if example:
+        log.warning(
+            "%s: passed over %s of its lines with = but no Cilin code before it, such as line %d: %r.",
+            *(source, f"{broken:,}", *example),
         )
     return groups

@@ -68,7 +68,8 @@ def line_blocks(pieces: Iterable[str], source: str) -> Iterator[pl.DataFrame]:
 
 def _line_end(opening: str) -> str:
     """A lone CR ends lines only in an old Mac file; elsewhere it is a stray within a text."""
-    is_mac = opening.endswith("\r") or opening.count("\r") > opening.count("\n")
+    returns = opening.count("\r")
+    is_mac = (returns > 1 and opening.endswith("\r")) or returns > opening.count("\n")
     return "\r" if is_mac and "\r\n" not in opening else "\n"
 
 

@@ -85,6 +85,11 @@ def _stands_apart(rows: Rows, index: int, request: Request) -> bool:
         return False
     if text_names(names) and label_names(names):
         return True
+    # A stray separator widens a row of data and shifts its label, and so makes it look like a header.
+    if any(_filled(rows[above]) > 1 and _holds_data(rows, above, request) for above in range(index)):
+        return False
+    if _filled(row) > max(map(_filled, below), default=0) and any(names[-1] in other for other in below):
+        return False
     columns = [
         (name, cells) for position, name in enumerate(row) if name and (cells := column(below, position))
     ]

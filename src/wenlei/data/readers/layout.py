@@ -96,10 +96,9 @@ def find_layout(block: pl.DataFrame, suffix: str, request: Request) -> Layout:
         return whole.layout(0)
     for trial, dialect, usual in trials:
         if _is_table(trial, dialect, usual, request):
-            toutiao = dialect.separator == "_!_" and trial.width in (4, 5)
-            return trial.layout(
-                find_header(trial.rows, request), _TOUTIAO[: trial.width] if toutiao else None
-            )
+            if dialect.separator == "_!_" and trial.width in (4, 5):
+                return trial.layout(find_named_header(trial.rows, request), _TOUTIAO[: trial.width])
+            return trial.layout(find_header(trial.rows, request))
     return next(_spaced(block, request), whole.layout(None, ["text"]))
 
 
