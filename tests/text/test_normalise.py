@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wenlei import WenleiError
 from wenlei.text import packing
@@ -21,6 +23,13 @@ def test_width_case_and_script_are_folded():
 def test_folding_twice_changes_nothing_more():
     once = (np.arange(CODE_POINTS) + build_table(True)) & CODE_MASK
     assert [chr(code) for code in np.flatnonzero(once[once] != once)] == []
+
+
+@given(st.text(st.characters(exclude_categories=()) | st.sampled_from("℃İﬁ㍿臺裡Ａ \ud800")))
+def test_any_text_keeps_its_length_and_its_fingerprint(text):
+    once = folded(text)
+    assert (len(once), folded(once)) == (len(text), once)
+    assert len(set(fingerprints([text, once]))) == 1
 
 
 def test_the_table_survives_its_state():
