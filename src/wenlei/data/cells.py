@@ -45,6 +45,8 @@ def json_text(value: object) -> str:
 
 def trimmed(column: pl.Series, joiner: str = "|") -> pl.Series:
     """A column's text less surrounding white space, with "" for an empty cell."""
+    if column.null_count() == len(column):  # one stray cell gives a sheet thousands of empty columns
+        return pl.Series([""] * len(column), dtype=pl.String)
     return as_text(column, joiner).str.strip_chars().fill_null("")
 
 
@@ -62,6 +64,8 @@ def table_bytes(table: pl.DataFrame) -> int:
 
 
 def _spelt_bytes(column: pl.Series) -> int:
+    if column.null_count() == len(column):
+        return 0
     if column.dtype == pl.String:
         return int(column.str.len_bytes().cast(pl.Int64).sum())
     if column.dtype in (pl.Categorical, pl.Enum):

@@ -157,9 +157,10 @@ def _no_rows(source: str) -> WenleiError:
 def _without_blank_rows(part: Part) -> Part:
     blank = pl.int_range(part.table.height, eager=True)
     for column in part.table:  # few rows outlast the first column, so the others cost little
-        blank = blank.filter(trimmed(column.alias("").gather(blank)) == "")
-    if blank.is_empty():
-        return part
+        if column.null_count() < len(column):
+            blank = blank.filter(trimmed(column.alias("").gather(blank)) == "")
+        if blank.is_empty():
+            return part
     kept = ~pl.int_range(part.table.height, eager=True).is_in(blank.implode())
     return replace(part, table=part.table.filter(kept), lines=part.lines.filter(kept))
 
