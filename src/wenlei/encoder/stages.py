@@ -1,5 +1,6 @@
 """Run texts through an encoder a stage at a time, so that each text can leave when it is settled."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -42,13 +43,22 @@ class Graph:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
+        # A graph may name files to take its weights from. They are sought where none can be.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self.serialised = serialised
-        self._session = onnxruntime.InferenceSession(serialised.tobytes(), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            serialised.tobytes(), options, ["CPUExecutionProvider"], enable_fallback=False
+        )
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, tokens: Array, hidden: Floats | None) -> list[Floats]:
         given = {"tokens": tokens, "hidden": hidden}
-        outputs: list[Floats] = self._session.run(None, {name: given[name] for name in self._inputs})
+        try:
+            outputs: list[Floats] = self._session.run(None, {name: given[name] for name in self._inputs})
+        except MemoryError:
+            raise
+        except Exception as error:  # loading tries one short text, and a damaged graph may fail on others
+            raise WenleiError(f"The encoder does not run on these texts ({str(error)[:200]}).") from error
         return outputs
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -181,9 +191,9 @@ def _room(shape: tuple[int, int]) -> Array:
 
 
 def probe(stages: Sequence[Stage], reader: Reader) -> list[Pooled]:
-    """Run stored stages on one token, to learn their widths. Raises ValueError if they do not run."""
+    """Run stored stages on a rare character, to learn their widths. Raises ValueError if they do not run."""
     with _as_damage():
-        return pool_all(stages, reader.read([""]), reader.frame, threads=1)
+        return pool_all(stages, reader.read(["ꙮ"]), reader.frame, threads=1)
 
 
 def _equal_lengths(sizes: Array, batch_tokens: int) -> Iterator[Indices]:
