@@ -57,7 +57,8 @@ class Pretrained(nn.Module):
         framed = tokenizer.encode("a")
         own = [at for at, sequence in enumerate(framed.sequence_ids) if sequence is not None]
         frame = Frame(framed.ids[: own[0]], framed.ids[own[-1] + 1 :], [])
-        return Reader(tokenizer, table, unknown, min(max_length, max(1, self.longest - PROMPT_ROOM)), frame)
+        length = min(int(max_length), max(1, self.longest - PROMPT_ROOM))
+        return Reader(tokenizer, table, unknown, length, frame)
 
     def forward(
         self, tokens: Tensor, mask: Tensor | None, hidden: Tensor | None, first: int, stop: int

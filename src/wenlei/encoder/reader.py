@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from wenlei.arrays import Array, Marks
-from wenlei.store.state import State, require
+from wenlei.store.state import State, array, whole
 from wenlei.text.normalise import restore_table, table_state
 from wenlei.text.segment import normalised
 from wenlei.text.vocabulary import Ragged
@@ -91,13 +91,13 @@ class Reader(NamedTuple):
     @classmethod
     def restore(cls, state: State) -> Self:
         frame = Frame(**state["frame"])
-        numbers = [state["unknown"], state["max_length"], *chain(*frame)]
-        require(all(isinstance(each, int) for each in numbers) and state["max_length"] > 0, "reader")
-        require(all(-len(frame.after) <= at < len(frame.before) for at in frame.blanks), "frame")
-        tokenizer = plain_tokenizer(state["tokenizer"].tobytes())
-        return cls(
-            tokenizer, restore_table(state["normaliser"]), state["unknown"], state["max_length"], frame
-        )
+        for token in [state["unknown"], *frame.before + frame.after]:
+            whole(token, "frame")
+        for at in frame.blanks:
+            whole(at, "frame", -len(frame.after), len(frame.before))
+        tokenizer = plain_tokenizer(array(state, "tokenizer", np.uint8).tobytes())
+        max_length = whole(state["max_length"], "max_length", least=1)
+        return cls(tokenizer, restore_table(state["normaliser"]), state["unknown"], max_length, frame)
 
     def __reduce__(self) -> tuple[object, ...]:
         return self.restore, (self.state(),)  # a pickled tokenizer forgets to treat "[MASK]" as text

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from wenlei.arrays import Array
 from wenlei.enrich.entities import Entities
 from wenlei.enrich.word_space import WordSpace
-from wenlei.store.state import State, require
+from wenlei.store.state import State, require, whole
 from wenlei.text.segment import CHINESE, Documents, normalised
 
 _MOST_OF_A_KIND = 50  # words added to one text
@@ -100,12 +100,11 @@ class Expander(NamedTuple):
 
     @classmethod
     def restore(cls, state: State, table: Array) -> Self:
-        require(isinstance(state["synonyms"], int) and isinstance(state["entity_words"], int), "expansion")
         return cls(
             WordSpace.restore(state["space"]),
             frozenset(state["frequent"]),
             state["thesaurus"] and Synonyms.restore(state["thesaurus"]),
             state["entities"] and Entities.restore(state["entities"], table),
-            state["synonyms"],
-            state["entity_words"],
+            whole(state["synonyms"], "synonyms"),
+            whole(state["entity_words"], "entity_words"),
         )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from wenlei.arrays import Array
-from wenlei.store.state import State, require
+from wenlei.store.state import State, whole
 from wenlei.text.vocabulary import FIRST_WORD, Ragged
 
 if TYPE_CHECKING:
@@ -98,5 +98,9 @@ class NoiseFilter:
 
     @classmethod
     def restore(cls, state: State, classes: int) -> Self:
-        require(all(column in range(classes) for column in state["classes"].values()), "lexicons")
-        return cls(state["classes"], state["conflicts"], {(source, word) for source, word in state["kept"]})
+        columns = {word: whole(at, "lexicons", below=classes) for word, at in state["classes"].items()}
+        conflicts = {
+            source: {word: float(share) for word, share in shares.items()}
+            for source, shares in state["conflicts"].items()
+        }
+        return cls(columns, conflicts, {(source, word) for source, word in state["kept"]})

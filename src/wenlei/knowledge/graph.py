@@ -14,7 +14,7 @@ import numpy as np
 
 from wenlei.arrays import Array
 from wenlei.errors import WenleiError, listed
-from wenlei.store.state import State, array, require
+from wenlei.store.state import State, array, require, whole
 from wenlei.text.segment import normalised
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ class Graph(NamedTuple):
         require((own < [entities, labels]).all(), "labels")
         named = array(state, "named", np.int32, len(state["names"]), below=entities or -1)
         names = dict(zip(state["names"], named.tolist(), strict=True))
-        return cls(lists[0], lists[1], lists[2], facts, own, names, int(state["dictionary"]))
+        return cls(lists[0], lists[1], lists[2], facts, own, names, whole(state["dictionary"], "dictionary"))
 
 
 class Statements(NamedTuple):

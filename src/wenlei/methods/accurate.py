@@ -57,9 +57,8 @@ class Accurate(Method):
 
     @classmethod
     def restore(cls, state: State, classes: int) -> Self:
-        return cls(
-            Fast.restore(state["fast"], classes), Cascade.restore(state["cascade"], classes), state["curves"]
-        )
+        fast, cascade = Fast.restore(state["fast"], classes), Cascade.restore(state["cascade"], classes)
+        return cls(fast, cascade, dict(state["curves"]))
 
     def _answer(self, batch: Batch, threads: int | None) -> Answers:
         return self._cascade.answer(batch.texts, *self._fast.scores(batch, threads), threads)

@@ -159,7 +159,7 @@ class KeywordHybrid(Method):
             options = settings.options(ChannelOptions)
             textcnn = ChannelBranch.restore(state["textcnn"], settings.units(), options, classes)
         fusion = Fusion.restore(state["fusion"], 2 if fasttext and textcnn else 1)
-        return cls(reader, fasttext, textcnn, fusion, state["curves"])
+        return cls(reader, fasttext, textcnn, fusion, dict(state["curves"]))
 
 
 def _fit_fasttext(

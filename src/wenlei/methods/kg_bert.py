@@ -141,7 +141,9 @@ class KgBert(Method):
             return settings.network(first, classes)
 
         table, network = restore_table(state["normaliser"]), restore_network(build, state["network"])
-        return cls(settings, table, bool(state["has_ends"]), semantics, source, network, state["curves"])
+        return cls(
+            settings, table, bool(state["has_ends"]), semantics, source, network, dict(state["curves"])
+        )
 
     @cached_property
     def _reader(self) -> SentenceReader:

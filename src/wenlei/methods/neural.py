@@ -12,7 +12,7 @@ from wenlei.errors import WenleiError
 from wenlei.evaluation.task import Context, Task
 from wenlei.methods.base import Curves, Method
 from wenlei.methods.neural_settings import NetworkSettings
-from wenlei.store.state import State
+from wenlei.store.state import State, whole
 from wenlei.text.normalise import build_table, restore_table, table_state
 from wenlei.text.segment import Documents, Unit, segment
 from wenlei.text.vocabulary import FIRST_WORD, Vocabulary, unknown_rows
@@ -72,7 +72,9 @@ def stored_embedding(network: State, vocabulary: Vocabulary) -> Embedding:
     """An embedding of the size that a stored network has."""
     from wenlei.nn.layers import Embedding
 
-    return Embedding(len(vocabulary), len(network["embedding.weight"]) // len(vocabulary))
+    return Embedding(
+        len(vocabulary), whole(len(network["embedding.weight"]) // len(vocabulary), "embedding", 1)
+    )
 
 
 class TokenNetwork(Method):

@@ -101,11 +101,12 @@ class Rareword(Method):
 
         settings, table = DEFAULTS.checked("rareword", state["settings"]), restore_table(state["normaliser"])
         enricher, generator = Enricher.restore(state["enricher"], table, classes), None
-        require(len(state["topics"]) == classes, "topics")
+        require(list(map(type, state["topics"])) == [str] * classes, "topics")
         if state["generator"] is not None:
             from wenlei.enrich.generation.generator import Generator
 
             generator = Generator.restore(state["generator"])
+            generator.alphabet.encode(state["topics"], 1)  # raises TypeError for what it cannot read
         network = restore_network(lambda: settings.network(enricher, classes), state["network"])
         return cls(settings, table, generator, state["topics"], enricher, network, state["curve"])
 

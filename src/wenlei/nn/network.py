@@ -3,17 +3,18 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.overrides import TorchFunctionMode
 
 from wenlei.arrays import Floats, Indices
 from wenlei.errors import WenleiError
 from wenlei.nn.inputs import Inputs, collate, lengths, scoring_batches
-from wenlei.store.state import State, array
+from wenlei.store.state import State, array, require
 
 
 class Network(nn.Module):
@@ -93,8 +94,26 @@ def network_state(network: nn.Module) -> State:
     return {name: tensor.cpu().numpy().ravel() for name, tensor in network.state_dict().items()}
 
 
+class _Budget(TorchFunctionMode):
+    """Stops the building of a network that outgrows its stored weights, before it takes the memory.
+
+    Building it on the meta device first would import PyTorch's compiler, which takes seconds.
+    """
+
+    def __init__(self, numbers: int) -> None:
+        super().__init__()
+        self._left = numbers
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is torch.empty:  # as every layer's weights begin
+            self._left -= torch.empty(*args, device="meta").numel()
+            require(self._left >= 0, "network")
+        return func(*args, **kwargs or {})
+
+
 def restore_network(build: Callable[[], AnyModule], state: State) -> AnyModule:
-    with torch.random.fork_rng(devices=[]):  # the caller's random numbers are not ours to use up
+    # The caller's random numbers are not ours to use up.
+    with torch.random.fork_rng(devices=[]), _Budget(sum(each.size for each in state.values())):
         network = build()
     for name, tensor in network.state_dict().items():
         tensor.copy_(torch.tensor(array(state, name, tensor.numpy().dtype, tensor.numel())).view_as(tensor))

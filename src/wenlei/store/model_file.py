@@ -29,6 +29,7 @@ _UNREADABLE = (
     TypeError,
     LookupError,
     AttributeError,
+    ArithmeticError,
     RecursionError,
 )
 
@@ -47,7 +48,7 @@ def read_model(path: str | os.PathLike[str], restore: Callable[[State], Model]) 
     body = _checked_body(path)
     try:
         arrays = safetensors.numpy.load(body)
-        state = json.loads(arrays.pop(_JSON).tobytes())
+        state = json.loads(arrays.pop(_JSON).tobytes(), parse_int=_integer)
         for name, values in arrays.items():
             *parents, leaf = name.split("/")
             parent = state
@@ -76,6 +77,12 @@ def is_model(path: Path) -> bool:
 def would_destroy(path: Path) -> bool:
     """Whether `path` holds something other than a model."""
     return _opening(path) not in (_MAGIC, b"")
+
+
+def _integer(digits: str) -> int:
+    """Raises OverflowError now for one that would raise it in the arithmetic of a prediction."""
+    float(number := int(digits))
+    return number
 
 
 def _opening(path: Path) -> bytes:

@@ -19,6 +19,12 @@ def require(holds: object, part: str) -> None:
         raise ValueError(f"its part {part!r} does not fit the rest")
 
 
+def whole(value: Any, part: str, least: int = 0, below: int = 2**31) -> int:
+    """A count or an index. `in range` would let 1.0 pass."""
+    require(type(value) is int and least <= value < below, part)
+    return int(value)
+
+
 def array(state: State, name: str, dtype: DTypeLike, length: int | None = None, below: int = 0) -> Array:
     """A flat, finite array of the expected type and length; of indices under `below`, if that is given."""
     values: Array = state[name]

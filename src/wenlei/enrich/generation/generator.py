@@ -14,7 +14,7 @@ from wenlei.evaluation.task import Progress
 from wenlei.nn.cocon import CoCon
 from wenlei.nn.gpt2 import Gpt2, Prefix, Shape
 from wenlei.nn.network import network_state, restore_network
-from wenlei.store.state import State, require
+from wenlei.store.state import State, array, require, whole
 
 _BATCH = 256
 
@@ -71,10 +71,14 @@ class Generator(NamedTuple):
 
     @classmethod
     def restore(cls, state: State) -> Self:
-        shape, alphabet = (
-            Shape(**state["shape"]),
-            Alphabet(plain_tokenizer(state["tokenizer"].tobytes()), *state["marks"]),
-        )
-        require(shape.tokens * shape.width == len(state["weights"]["language.wte.weight"]), "generator")
-        require(max(alphabet.tokenizer.get_vocab_size() - 1, *state["marks"]) < shape.tokens, "generator")
+        tokenizer = plain_tokenizer(array(state, "tokenizer", np.uint8).tobytes())
+        shape, alphabet = Shape(**state["shape"]), Alphabet(tokenizer, *state["marks"])
+        unknown = getattr(tokenizer.model, "unk_token", None)
+        require(not unknown or tokenizer.token_to_id(unknown) is not None, "tokenizer")
+        require(shape.positions > LONGEST_WORD + LONGEST_TEXT, "shape")
+        for size in shape[:-1]:
+            whole(size, "shape", least=1)
+        require(shape.width % shape.heads == 0 and 0 < shape.epsilon < 1, "shape")
+        for token in (*tokenizer.get_vocab().values(), *state["marks"]):
+            whole(token, "generator", below=shape.tokens)
         return cls(restore_network(lambda: CoCon(Gpt2(shape)), state["weights"]), alphabet)
