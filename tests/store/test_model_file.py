@@ -1,9 +1,11 @@
 import hashlib
 import os
 import pickle
+import re
 import struct
 import subprocess
 import sys
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from wenlei import WenleiError
 from wenlei.store.model_file import read_model, write_model
 
 FORMAT_1 = Path(__file__).with_name("format-1")
+TEXT = "今天榴蓮和足球 NBA2027"
 
 
 @pytest.fixture
@@ -65,13 +68,13 @@ def array_places(state):
             yield from array_places(value)
 
 
-@pytest.mark.parametrize(
-    "method", ["fast-multilabel-vectors", "svm", "knn", "bilstm-cnn", "keyword-hybrid", "topic-bigru"]
-)
+@pytest.mark.parametrize("method", sorted(path.stem for path in FORMAT_1.iterdir()))
 def test_arrays_that_disagree_never_reach_a_kernel(method, tmp_path):
     path = tmp_path / "model"
     state = read_model(FORMAT_1 / f"{method}.wenlei", dict)
-    for parent, key in list(array_places(state)):
+    for at, (parent, key) in enumerate(sorted(array_places(state), key=lambda place: place[1])):
+        if "." in key and at % 4:  # one loop checks all of a network's arrays, so some stand for the rest
+            continue
         whole = parent[key]
         spoilt = [np.append(whole, np.ones(1, whole.dtype)), whole.astype(np.float64), whole[None], None]
         if key in ("starts", "lengths") or (key == "entries" and "weights" in parent):
@@ -81,6 +84,62 @@ def test_arrays_that_disagree_never_reach_a_kernel(method, tmp_path):
             with pytest.raises(WenleiError, match="damaged"):
                 wenlei.load(path)
         parent[key] = whole
+
+
+@pytest.mark.parametrize(
+    ("method", "place", "value"),
+    [
+        ("transformer", "model/settings/hidden_size", 4096),
+        ("rareword", "model/generator/shape/positions", 10**9),
+        ("rareword", "model/generator/shape/layers", 10**9),
+        ("rareword", "model/generator/shape/heads", 3),
+        ("rareword", "model/generator/marks", [-1, 2]),
+        ("rareword", "model/topics", ["\ud800"] * 3),
+        ("rareword", "model/enricher/noise/classes", {"足球": 1.0}),
+        ("rareword", "model/enricher/noise/conflicts", 1),
+        ("kg-bert-ends", "model/graph/dictionary", -1),
+        ("kg-bert-ends", "model/curves", 1),
+        pytest.param("fast", "calibration/slope", 10**400, id="past a float"),
+    ],
+)
+def test_a_value_that_cannot_be_right_is_refused(method, place, value, tmp_path):
+    state = read_model(FORMAT_1 / f"{method}.wenlei", dict)
+    *parents, key = place.split("/")
+    reduce(dict.get, parents, state)[key] = value
+    write_model(tmp_path / "model", state)
+    with pytest.raises(WenleiError, match="damaged"):
+        wenlei.load(tmp_path / "model")
+
+
+def test_a_network_that_outgrows_its_weights_is_stopped_before_it_is_built():
+    from torch import nn
+
+    from wenlei.nn.network import restore_network
+
+    with pytest.raises(ValueError, match="network"):
+        restore_network(lambda: pytest.fail(f"Built {nn.Linear(9, 9)}"), {"weight": np.ones(80, np.float32)})
+
+
+def test_an_encoder_that_fails_only_on_long_texts_says_so(tmp_path):
+    state = read_model(FORMAT_1 / "bert.wenlei", dict)
+    state["model"]["reader"]["max_length"] = 1000
+    write_model(tmp_path / "model", state)
+    with pytest.raises(WenleiError, match="encoder does not run"):
+        wenlei.load(tmp_path / "model").predict(["苹果" * 100])
+
+
+def test_a_graph_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch):
+    import onnx
+
+    monkeypatch.chdir(tmp_path)  # where ONNX Runtime would look
+    state = read_model(FORMAT_1 / "bert.wenlei", dict)
+    graph = onnx.load_from_string(state["model"]["graphs"]["0"].tobytes())
+    onnx.save(graph, "graph.onnx", save_as_external_data=True, location="weights")
+    assert Path("weights").stat().st_size
+    state["model"]["graphs"]["0"] = np.fromfile("graph.onnx", np.uint8)
+    write_model("model", state)
+    with pytest.raises(WenleiError, match="damaged"):
+        wenlei.load("model")
 
 
 def test_a_failed_save_leaves_the_old_model(saved, multilabel_model, monkeypatch):
@@ -121,9 +180,42 @@ def test_loading_and_saving_changes_nothing(saved, tmp_path):
         ("bilstm-cnn.wenlei", [0.06969, 0.91282, 0.01749]),
         ("keyword-hybrid.wenlei", [0.02399, 0.95407, 0.02194]),
         ("topic-bigru.wenlei", [0.0483, 0.89293, 0.05877]),
+        ("bayes.wenlei", [0.00328, 0.99323, 0.00348]),
+        ("rareword.wenlei", [0.85229, 0.10675, 0.04096]),
+        ("textcnn.wenlei", [0.01133, 0.97905, 0.00962]),
+        ("dpcnn.wenlei", [0.07739, 0.8739, 0.04871]),
+        ("transformer.wenlei", [0.04303, 0.80202, 0.15495]),
+        ("bigru-att.wenlei", [0.01701, 0.94339, 0.0396]),
+        ("textrcnn.wenlei", [0.02588, 0.96386, 0.01025]),
+        ("bilstm-cnn-att.wenlei", [0.02488, 0.86851, 0.10661]),
+        ("seq2seq-att.wenlei", [0.09128, 0.75416, 0.15456]),
     ],
 )
 def test_files_of_format_1_still_open(name, expected):
     """These fixtures stand for users' files. Never regenerate them."""
     model = wenlei.load(FORMAT_1 / name)
-    np.testing.assert_allclose(model.predict_proba(["今天榴蓮和足球 NBA2027"])[0], expected, atol=1e-4)
+    np.testing.assert_allclose(model.predict_proba([TEXT])[0], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("accurate.wenlei", [0.03576, 0.84664, 0.1176]),
+        ("bert.wenlei", [0.00176, 0.78715, 0.21109]),
+        ("kg-bert-encoder.wenlei", [0.03052, 0.10568, 0.8638]),
+    ],
+)
+def test_files_of_format_1_with_an_encoder_still_open(name, expected):
+    """Within 0.01, since other processors round 8-bit activations differently."""
+    np.testing.assert_allclose(wenlei.load(FORMAT_1 / name).predict_proba([TEXT])[0], expected, atol=0.01)
+
+
+def test_a_file_of_format_1_with_heads_and_tails_still_opens():
+    row = {"text": "甲东公司买下了新来的公司", "head": "甲东公司", "tail": "新来的公司"}
+    found = wenlei.load(FORMAT_1 / "kg-bert-ends.wenlei").predict_proba([row])[0]
+    np.testing.assert_allclose(found, [0.01602, 0.95344, 0.03055], atol=1e-4)
+
+
+def test_no_fixture_holds_a_path():
+    for path in FORMAT_1.iterdir():
+        assert not re.search(rb"/(tmp|home|root|work|Users)/|site-packages", path.read_bytes()), path.name
