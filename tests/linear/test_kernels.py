@@ -14,12 +14,15 @@ from hypothesis import strategies as st
 import wenlei
 from wenlei.linear import weights as weights_module
 from wenlei.linear.attribution import character_shares
-from wenlei.linear.dictionary import compile_dictionary, match_texts
+from wenlei.linear.dictionary import MAX_WORD_TOKENS, compile_dictionary, match_texts
 from wenlei.linear.index import build_index, replace_by_values
+from wenlei.linear.model import LinearModel
 from wenlei.linear.ngrams import count_ngrams
 from wenlei.linear.weights import assemble, compress, project
-from wenlei.text.normalise import CODE_MASK, DIGIT, KIND_SHIFT, LETTER, SPACE, build_table
+from wenlei.text.likeness import _sign
+from wenlei.text.normalise import CODE_MASK, DIGIT, KIND_SHIFT, LETTER, PUNCTUATION, SPACE, build_table
 from wenlei.text.packing import code_points
+from wenlei.text.tokens import fingerprints
 
 TABLE = build_table(True)
 ANY_TEXT = st.text(
@@ -74,6 +77,26 @@ def test_features_match_the_specification(texts):
     assert kernel_keys(texts) == [plain_keys(text) for text in texts]
 
 
+def bare_codes(text):
+    entries = [ord(each) + int(TABLE[ord(each)]) for each in text]
+    return [entry & CODE_MASK for entry in entries if entry >> KIND_SHIFT not in (SPACE, PUNCTUATION)]
+
+
+@given(st.lists(ANY_TEXT, min_size=1, max_size=5))
+def test_a_fingerprint_hashes_all_but_spaces_and_punctuation(texts):
+    assert fingerprints(texts).tolist() == [hash_of(bare_codes(text)) for text in texts]
+
+
+@given(st.lists(ANY_TEXT, min_size=1, max_size=5))
+def test_a_signature_holds_the_least_hashes_of_character_pairs(texts):
+    mixers, most = [1, 0x9E3779B1, 2**32 - 1], 2**32 - 1
+    signatures, lengths = np.full((len(texts), 3), most, np.uint32), np.array(list(map(len, texts)))
+    _sign(code_points(texts), lengths, TABLE, np.array(mixers, np.uint32), signatures)
+    for codes, signature in zip(map(bare_codes, texts), signatures.tolist(), strict=True):
+        pairs = [hash_of(codes[max(at - 1, 0) : at + 1]) for at in range(len(codes))]
+        assert signature == [min((pair * each % 2**32 for pair in pairs), default=most) for each in mixers]
+
+
 def test_a_long_text_beside_short_ones():
     random = np.random.default_rng(0)
     texts = ["短", "".join(map(chr, random.integers(0x4E00, 0x4E40, 30_000))), "也短"]
@@ -123,6 +146,31 @@ def test_words_are_found_by_longest_match():
     )
     assert sizes.tolist() == [1, 1, 0, 2]
     assert [words[row] for row in rows] == ["北京大学", "北京", "北京大学", "WiFi"]
+
+
+@given(
+    st.lists(st.text("甲乙丙", min_size=1, max_size=10), min_size=1, max_size=12),
+    st.lists(st.text("甲乙丙丁", max_size=30), min_size=1, max_size=4),
+)
+def test_longest_match_agrees_with_a_regular_expression(words, texts):
+    index = build_index(*compile_dictionary(words, np.arange(len(words), dtype=np.int32), TABLE))
+    usable = sorted((word for word in words if len(word) <= MAX_WORD_TOKENS), key=len, reverse=True)
+    expected = [re.findall("|".join(usable) or "无", text) for text in texts]
+    sizes, rows = match_texts(texts, TABLE, index, threads=1)
+    assert sizes.tolist() == list(map(len, expected))
+    assert rows.tolist() == [words.index(word) for found in expected for word in found]
+
+
+def test_word_weights_add_to_the_scores_by_plain_arithmetic(topic_rows, topic_vectors):
+    linear = wenlei.Classifier(vectors=topic_vectors).fit(*topic_rows(12))._trained.method._model
+    without = LinearModel.restore(linear.state() | {"words": None}, 3)
+    texts, weights = [*topic_rows(20, seed=1)[0], "榴莲榴莲", "球", ""], linear.words.weights
+    matrix = weights.dense[:-16].reshape(-1, 3) * weights.steps
+    sizes, rows = match_texts(texts, TABLE, linear.words.index, threads=1)
+    added = [
+        matrix[own].sum(axis=0) / max(len(own), 1) ** 0.75 for own in np.split(rows, sizes.cumsum()[:-1])
+    ]
+    np.testing.assert_allclose(linear.scores(texts, 1)[0], without.scores(texts, 1)[0] + added, atol=1e-4)
 
 
 def test_past_the_budget_rare_features_keep_their_largest_weights(monkeypatch):

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
-from wenlei.linear.features import count_texts, weigh
+from wenlei.linear.features import Counts, count_texts, weigh
 from wenlei.linear.ngrams import TERM_FREQUENCY
 from wenlei.linear.svm import Block
 from wenlei.text.normalise import build_table
@@ -37,3 +37,35 @@ def test_the_solver_reaches_liblinears_optimum(tickets, softness):
     np.testing.assert_allclose(plain.svm_scores(rows)[:, 0], peer.decision_function(matrix), atol=0.01)
     assert start == pytest.approx(2 * target.mean() - 1, abs=1e-4)
     np.testing.assert_allclose(block.svm_scores(rows)[:, 0], plain.svm_scores(rows)[:, 0], atol=0.1)
+
+
+def test_weighting_bayes_and_blending_match_dense_arithmetic():
+    random = np.random.default_rng(0)
+    dense = random.integers(1, 5, (40, 30)) * (random.random((40, 30)) < 0.3)
+    sparse, rows = csr_array(dense), np.arange(5, 40)
+    counts = Counts(
+        sparse.indptr.astype(np.int64), sparse.indices.astype(np.uint32), sparse.data.astype(np.uint8)
+    )
+    present, amounts = dense[rows] > 0, (1 + np.log(np.maximum(dense, 1))) * (dense > 0)
+
+    weighting = weigh(counts, 30, rows)
+    frequency = present.sum(axis=0) * (np.arange(30) > 0)
+    idf = (1 + np.log((1 + len(rows)) / (1 + frequency))) ** 0.75
+    scale = (2 * idf[0] ** 2 + ((amounts * idf) ** 2).sum(axis=1)) ** -0.5
+    for found, expected in zip(weighting[1:], (frequency, idf, scale), strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
+
+    targets = random.dirichlet(np.full(16, 0.3), 40).astype(np.float32)
+    block = Block(counts, weighting, targets, np.ones(40, np.float32))
+    inside = present.T @ targets[rows]
+    share, outside = inside.sum(axis=0) / (frequency.sum() + 1), frequency[:, None] - inside
+    odds = np.log1p(inside / (2 * share)) - np.log1p(outside.clip(0) / (2 * (1 - share)))
+    bayes = (odds + np.log1p(frequency / 2)[:, None]) * idf[:, None]
+    freedom = (np.abs(odds) + 0.3) * idf[:, None] ** 2 / 2.5
+    bayes[0] = freedom[0] = 0  # the unknown feature
+    np.testing.assert_allclose(block._table[:, 16:], freedom, atol=1e-4)
+    np.testing.assert_allclose(block.bayes_scores(np.arange(40)), amounts @ bayes * scale[:, None], atol=1e-4)
+
+    block.descend(1.0, [rows])
+    blend = 0.7 * block._table[:, :5] + 0.2 * bayes[:, :5]
+    np.testing.assert_allclose(block.blended(0.7, 0.2, 5), blend, atol=1e-4)
