@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: test demo benchmark pins
+.PHONY: test browser demo benchmark pins
 
-test: $(VENV)/.installed
+test: $(VENV)/.installed browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -rs
+	$(BIN)/pytest -q -rs -n 2 --dist loadfile
+
+# Playwright's own Chromium, unless there is one already.
+browser: $(VENV)/.installed
+	[ -n "$(CHROMIUM)" ] || command -v chromium || command -v chromium-browser || $(BIN)/playwright install chromium
 
 demo: $(VENV)/.installed
 	mkdir -p build
