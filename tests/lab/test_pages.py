@@ -48,7 +48,7 @@ def test_browses_by_class_and_searches_literally(me, corpus):
 
 def test_the_command_repeats_a_corrected_run_and_the_export_keeps_the_original(me, corpus, tmp_path):
     assert "苹果和香蕉" in me.settled(me.get(f"{corpus}findings/")).text
-    me.submit(f"{corpus}review/", {"key": "row:118", "take": "suggested"})
+    me.submit(f"{corpus}review/", {"key": "row:118", "take": "suggested", "suggested": "fruit"})
     run = me.train(corpus, cost="2", class_weight="{fruit = 2}")
     (tmp_path / "corrected.jsonl").write_bytes(me.get(f"{run.url.path}files/corrected.jsonl").content)
     command = shlex.split(me.find('id="command">(.*?)</pre>', run))
@@ -84,9 +84,26 @@ def test_several_labels_a_text(me, topic_rows):
     run = me.train(corpus).url.path
     answer = me.find('id="answer">(.*?)</h2>', me.submit(f"{run}try/", {"cell-text": "苹果香蕉足球比赛"}))
     assert sorted(re.findall(r">(\w+)<", answer)) == ["fruit", "sport"]
-    me.submit(f"{corpus}review/?queue=unlabelled", {"key": "row:200", "label": ["fruit", "sport"]})
+    for answer in {"label": "weather"}, {"other": "fruit | sport"}:  # the later one counts
+        me.submit(f"{corpus}review/?queue=unlabelled", {"key": "row:200"} | answer)
     assert me.get(f"{corpus}review/export/").text.splitlines()[-1] == "苹果香蕉足球比赛,,fruit|sport"
     assert 'id="accuracy"' in me.settled(me.submit(f"{corpus}retrain/")).text
+    assert "苹果香蕉足球比赛" in me.submit(f"{corpus}review/undo/", {"key": "row:200", "unlabelled": ""}).text
+    assert "no longer in the queue" in me.submit(f"{corpus}review/", {"key": "row:0", "other": "x"}).text
+
+
+def test_two_text_columns_and_a_file_that_names_its_own(me, topic_rows):
+    texts, labels = topic_rows(120)
+    rows = [f"{text[:2]},{text[2:]},{label}" for text, label in zip(texts, labels, strict=True)]
+    first = me.upload("two.csv", "\n".join(['"工单\n标题",text,label', *rows]).encode())
+    chosen = {"text": ["工单\r\n标题", "text"], "label": "label"}
+    corpus = me.settled(me.submit(f"{first}columns/", chosen)).url.path
+    run = me.train(corpus).url.path
+    assert ">sport<" in me.find('id="answer"(.*?)</h2>', me.submit(f"{run}try/", {"cell-text": "足球比赛"}))
+    known = f"{texts[0][:2]}\n{texts[0][2:]}"
+    file = ("new.csv", f'提问,答复\n甲方的问题,钢琴和小提琴\n乙方的问题,"{known}"\n'.encode())
+    assert "Download it" in me.settled(me.submit(f"{run}label/", {"text": "答复"}, file)).text
+    assert me.find(r"Left: (\d+)", me.get(f"{corpus}review/?queue=unlabelled")) == "1"
 
 
 @pytest.mark.parametrize("method", sorted(METHODS))
@@ -104,6 +121,7 @@ def test_no_form_takes_a_path_or_a_name_from_a_hub(me, corpus, method):
         ({"method": "fast", "fast-vectors": "vectors.txt"}, "fast, vectors"),
         ({"method": "bert", "bert-encoder": "some/model"}, "bert, encoder"),
         ({"method": "fast", "fast-cost": "-1"}, "cost is -1"),
+        ({"method": "fast", "fast-cost": "9" * 400}, "cost is 999"),
         ({"method": "nonsense"}, "at least one"),
     ],
 )

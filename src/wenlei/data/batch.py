@@ -46,8 +46,11 @@ class Batch:
             else self.texts
         )
 
+    def record(self, row: int) -> dict[str, str]:
+        return {"text": self.texts[row]} | {name: cells[row] for name, cells in self.columns.items()}
+
     def as_records(self) -> Any:
-        """In a form that a classifier takes."""
+        """In a form that `fit` takes."""
         return {"text": self.texts, **self.columns} if self.columns else self.texts
 
 
@@ -55,6 +58,8 @@ def to_batch(data: Any, text: Sequence[str] = (), needs: Sequence[str] = ()) -> 
     """From texts, lists of tokens, a corpus, a data frame or dicts, whose text columns `text` names."""
     if type(data) is list and not needs and _ONLY_STR.issuperset(map(type, data)):
         return Batch(data)
+    if isinstance(data, Batch):
+        return data
     if isinstance(data, Corpus):
         data = data.as_remembered(Columns(tuple(text)))
         return Batch(data.texts, {name: _texts(Records(data.table).column(name)) for name in needs})

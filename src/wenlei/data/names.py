@@ -95,3 +95,8 @@ def column_names(header: Sequence[str], width: int) -> list[str]:
             name = f"{name}_{position}"
         names[name] = None
     return list(names)
+
+
+def ends_among(names: list[str]) -> tuple[str, ...]:
+    """Head and tail, if there is a column for each."""
+    return ENDS if all(find_column(name, names) for name in ENDS) else ()

@@ -29,19 +29,21 @@ def key_of(record: dict[str, str]) -> str:
     return "new:" + hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def queue(dataset: Dataset, user: User, unlabelled: bool) -> list[Item]:
-    """What the user has not reviewed: suspect labels, or texts that the model is least sure of."""
+def offered(dataset: Dataset, user: User, unlabelled: bool) -> dict[str, Item]:
+    """By key: suspect labels, or texts that the model is least sure of."""
     done = dataset.jobs.filter(state=Job.State.DONE).order_by("-pk")
     if unlabelled:
         own = done.filter(owner=user)
         sources = [*own.filter(kind=Job.Kind.TRAIN)[:1], *own.filter(kind=Job.Kind.LABEL)[:_MOST_FILES]]
     else:
         sources = done.filter(kind=Job.Kind.CHECK)[:1]
+    return {each["key"]: each for job in list(sources)[::-1] for each in read_json(job.folder / "queue.json")}
+
+
+def queue(dataset: Dataset, user: User, unlabelled: bool) -> list[Item]:
+    """What is offered and not yet reviewed."""
     reviewed = set(dataset.corrections.filter(author=user).values_list("key", flat=True))
-    items = {
-        each["key"]: each for job in list(sources)[::-1] for each in read_json(job.folder / "queue.json")
-    }
-    left = [each for key, each in items.items() if key not in reviewed]
+    left = [each for key, each in offered(dataset, user, unlabelled).items() if key not in reviewed]
     return sorted(left, key=lambda each: each["confidence"]) if unlabelled else left
 
 

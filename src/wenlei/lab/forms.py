@@ -1,4 +1,4 @@
-"""A method's form, made from its settings class."""
+"""What forms send: a method's settings, and the names of columns and labels."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.http import HttpRequest
 
 from wenlei.classifier.estimator import Classifier
 from wenlei.errors import WenleiError
@@ -17,6 +18,11 @@ from wenlei.methods.settings import STRING, parse_value, written
 
 _OF_THE_MACHINE = ("device", "threads")
 _LONGEST_VALUE = 2000
+
+
+def posted_names(request: HttpRequest, field: str) -> list[str]:
+    """A browser sends a line break, such as one in a header's cell, as two characters."""
+    return [each.replace("\r\n", "\n") for each in request.POST.getlist(field) if each]
 
 
 class SettingsForm(forms.Form):

@@ -3,6 +3,7 @@
 The database says what is waiting, so the queues themselves need keep nothing over a restart.
 """
 
+import os
 import subprocess
 import sys
 import threading
@@ -33,10 +34,17 @@ def _supervise(number: int) -> None:
     job = Job(pk=number)
     if not job.move((Job.State.QUEUED,), Job.State.RUNNING):
         return
-    command = [sys.executable, "-P", "-m", "wenlei.lab.work", str(settings.LAB_HOME), str(number)]
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "wenlei.lab.work",
+        settings.LAB_HOME,
+        str(number),
+        str(os.getpid()),
+    ]
     try:
-        # The job ends itself when that pipe closes, so it does not outlive a killed server.
-        with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as process:
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_LOOK_SECONDS)

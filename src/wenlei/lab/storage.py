@@ -14,6 +14,7 @@ from django.core.files import File
 from django.db import models
 from django.utils.translation import gettext as _
 
+from wenlei.data.write import parquet_failures
 from wenlei.errors import WenleiError
 from wenlei.files import replacing
 from wenlei.lab.configuration import MAX_UPLOAD_BYTES
@@ -61,7 +62,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def write_frame(path: Path, frame: pl.DataFrame) -> None:
-    with replacing(path) as draft:
+    with replacing(path) as draft, parquet_failures():
         frame.write_parquet(draft, compression="lz4")
 
 

@@ -12,7 +12,7 @@ from wenlei.classifier.estimator import Classifier
 from wenlei.classifier.examples import Examples, gather, texts_and_labels
 from wenlei.data.batch import Batch, as_rows, column_names
 from wenlei.data.corpus import Columns, Corpus
-from wenlei.data.names import ENDS, find_column
+from wenlei.data.names import ENDS, ends_among
 from wenlei.evaluation.task import Progress
 from wenlei.methods.registry import find_method
 from wenlei.workflows.checks import shape, spellings, suspects
@@ -78,8 +78,7 @@ def check(
     data = data if isinstance(data, Corpus) else as_rows(data)
     names = column_names(data)
     needs = find_method(model.method).needs_with(model.settings, names)
-    ends = ENDS if all(find_column(name, names) for name in ENDS) else ()
-    examples = gather(data, labels, Columns(), list(dict.fromkeys([*ends, *needs])))
+    examples = gather(data, labels, Columns(), list(dict.fromkeys([*ends_among(names), *needs])))
     tests = (
         []
         if test is None

@@ -13,7 +13,7 @@ _SLOW_SECONDS = 1.0
 
 def texts_per_second(model: Classifier, batch: Batch) -> float:
     """The best of a few passes, after one text has seen to any compiling. A slow model gets fewer texts."""
-    model.predict(batch[:1].as_records())
+    model.predict(batch[:1])
     for size in _TRIAL_SIZES:
         passes = [_timed(model, part := batch[:size])]
         if len(part) == len(batch) or passes[0] > _SLOW_SECONDS:
@@ -24,6 +24,6 @@ def texts_per_second(model: Classifier, batch: Batch) -> float:
 
 
 def _timed(model: Classifier, batch: Batch) -> float:
-    records, started = batch.as_records(), time.perf_counter()
+    records, started = batch if batch.columns else batch.texts, time.perf_counter()
     model.predict(records)
     return time.perf_counter() - started

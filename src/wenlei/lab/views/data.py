@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from wenlei.errors import WenleiError
 from wenlei.lab import queues
 from wenlei.lab.access import dataset_for, visible_datasets
+from wenlei.lab.forms import posted_names
 from wenlei.lab.models import Dataset, Job
 from wenlei.lab.storage import discard, keep_upload, read_frame, read_json, upload_path
 from wenlei.lab.views.browsing import browse
@@ -39,6 +40,7 @@ def overview(request: HttpRequest, number: int) -> HttpResponse:
     dataset = dataset_for(request, number, read=False)
     job, summary = analysis(dataset, Job.Kind.READ), dataset.summary
     context = {"dataset": dataset, "tab": "data", "job": job, "chosen": summary or dataset.reading}
+    context["is_workbook"] = dataset.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))
     if not job.is_live and (job.folder / "preview.json").exists():
         context["preview"] = read_json(job.folder / "preview.json")
     if summary:
@@ -54,8 +56,8 @@ def choose_columns(request: HttpRequest, number: int) -> HttpResponse:
     """Runs and corrections belong to one reading, so the old corpus stays if it has any."""
     old, given = dataset_for(request, number, read=False, own=True), request.POST
     reading = {
-        "text": given.getlist("text"),
-        "label": given.get("label"),
+        "text": posted_names(request, "text"),
+        "label": next(iter(posted_names(request, "label")), None),
         "sheet": given.get("sheet", "").strip(),
     }
     if reading["sheet"] != ((old.summary or old.reading).get("sheet") or ""):

@@ -24,7 +24,7 @@ def side_by_side(request: HttpRequest, number: int) -> HttpResponse:
     runs = list(runs_of(request, dataset)[:_MOST_RUNS])
     scored = [run for run in runs if "accuracy" in run.result]
     compared = scored[:_MOST_COMPARED]
-    common, accuracies = _on_common_rows(tuple(run.folder for run in compared))
+    common, accuracies = _on_common_rows(tuple(run.folder for run in compared), dataset.summary["rows"])
     for run, accuracy in zip(compared, accuracies, strict=True):
         run.common_accuracy = accuracy
     by_class = [
@@ -71,15 +71,21 @@ def held_out(request: HttpRequest, number: int) -> HttpResponse:
 
 
 @lru_cache(64)
-def _on_common_rows(folders: Sequence[Path]) -> tuple[int, list[float | None]]:
-    """How many rows all these runs held out, and each one's accuracy on those."""
+def _on_common_rows(folders: Sequence[Path], uploaded: int) -> tuple[int, list[float | None]]:
+    """How many uploaded rows all these runs held out, and their accuracies by the first run's labels."""
     frames = [
         pl.read_parquet(each / "rows.parquet", columns=["index", "truth", "labels"], glob=False)
         for each in folders
     ]
-    common = set.intersection(*(set(each["index"].to_list()) for each in frames)) if frames else set()
-    is_right = (pl.col("truth") == pl.col("labels").list.sort()).filter(pl.col("index").is_in(common)).mean()
-    return len(common), [each.select(is_right).item() for each in frames]
+    if not frames:
+        return 0, []
+    common = frames[0].filter(pl.col("index") < uploaded).select("index", "truth")
+    for each in frames:
+        common = common.join(each, on="index", how="semi")
+    is_right = (pl.col("truth") == pl.col("labels").list.sort()).mean()
+    return len(common), [
+        common.join(each.drop("truth"), on="index").select(is_right).item() for each in frames
+    ]
 
 
 def _command(job: Job) -> str:

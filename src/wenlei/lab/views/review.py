@@ -16,6 +16,7 @@ from wenlei.data.write import open_writer
 from wenlei.errors import WenleiError
 from wenlei.lab import corrections
 from wenlei.lab.access import dataset_for
+from wenlei.lab.forms import posted_names
 from wenlei.lab.models import Dataset, Job
 from wenlei.lab.views.jobs import analysis
 
@@ -24,11 +25,10 @@ _ON_KEYS, _RECENT, _LONGEST_LABEL = 9, 8, 200
 
 def review(request: HttpRequest, number: int) -> HttpResponse:
     dataset, unlabelled = dataset_for(request, number), request.GET.get("queue") == "unlabelled"
-    check, items = analysis(dataset, Job.Kind.CHECK), corrections.queue(dataset, request.user, unlabelled)
     if request.method == "POST":
-        if item := next((each for each in items if each["key"] == request.POST.get("key")), None):
-            _correct(request, dataset, item)
+        _correct(request, dataset, unlabelled)
         return redirect(request.get_full_path())
+    check, items = analysis(dataset, Job.Kind.CHECK), corrections.queue(dataset, request.user, unlabelled)
     skipped = request.GET.get("skip", "")
     place = int(skipped) % len(items) if items and skipped.isdecimal() and len(skipped) < 9 else 0
     made = dataset.corrections.filter(author=request.user).order_by("-pk")
@@ -68,15 +68,22 @@ def export(request: HttpRequest, number: int) -> HttpResponse:
     return FileResponse(content, as_attachment=True, filename=f"{PurePath(dataset.name).stem}-corrected.csv")
 
 
-def _correct(request: HttpRequest, dataset: Dataset, item: corrections.Item) -> None:
+def _correct(request: HttpRequest, dataset: Dataset, unlabelled: bool) -> None:
     """A button names `suggested` or `original`, or a label. A typed label counts only without one."""
     given, multilabel = request.POST, dataset.summary["multilabel"]
-    typed = [each for each in [given.get("other", "").strip()] if each]
-    picked = given.getlist("label")
+    key = given.get("key", "")
+    earlier = dataset.corrections.filter(author=request.user, key=key).values().first()
+    if not (item := earlier or corrections.offered(dataset, request.user, unlabelled).get(key)):
+        raise WenleiError(_("That text is no longer in the queue, so the label was not saved."))
+    other = given.get("other", "")
+    typed = list(filter(None, map(str.strip, other.split("|") if multilabel else [other])))
+    picked = posted_names(request, "label")
     labels = list(dict.fromkeys(picked + typed if multilabel else picked or typed))
-    if given.get("take") in ("suggested", "original"):
-        labels = item[given["take"]] or []
+    if given.get("take") == "suggested":  # as it was shown: a newer run may suggest another
+        labels = posted_names(request, "suggested")
+    elif given.get("take") == "original":
+        labels = item["original"] or []
     if (not multilabel and len(labels) != 1) or any(not 0 < len(each) <= _LONGEST_LABEL for each in labels):
         raise WenleiError(_("Pick a label, or type one."))
     values = {name: item[name] for name in ("index", "record", "original")} | {"labels": labels}
-    dataset.corrections.update_or_create(author=request.user, key=item["key"], defaults=values)
+    dataset.corrections.update_or_create(author=request.user, key=key, defaults=values)

@@ -47,11 +47,13 @@ def try_text(request: HttpRequest, number: int) -> HttpResponse:
     }
     if record["text"]:
         model = model_of(job)
-        columns, confidences, _ = model.rank([record], _CLASSES_SHOWN)
-        explanation = model.explain(record)
+        first, *others = model.trained_on.text or ["text"]
+        given = record | dict.fromkeys(others, "") | {first: record["text"]}
+        columns, confidences, _ = model.rank([given], _CLASSES_SHOWN)
+        explanation = model.explain(given)
         context |= {
             "explanation": explanation,
-            "answer": model.predict([record])[0] if model.multilabel else [explanation.label],
+            "answer": model.predict([given])[0] if model.multilabel else [explanation.label],
             "probabilities": zip(model.classes_[columns[0]].tolist(), confidences[0].tolist(), strict=True),
             "pieces": _pieces(explanation),
         }
@@ -61,7 +63,8 @@ def try_text(request: HttpRequest, number: int) -> HttpResponse:
 @require_POST
 def label_file(request: HttpRequest, number: int) -> HttpResponse:
     run, file = job_for(request, number, **_FINISHED_RUN), request.FILES.get("file")
-    options = {"file": file.name if file else ""}
+    reading = {name: typed for name in ("text", "sheet") if (typed := request.POST.get(name, "").strip())}
+    options = {"file": file.name if file else "", "reading": reading}
     job = Job(owner=request.user, dataset=run.dataset, run=run, kind=Job.Kind.LABEL, options=options)
     keep_upload(job, file)
     return redirect("labelled", queues.submit(job).pk)

@@ -1,24 +1,28 @@
-"""One job: `python -m wenlei.lab.work HOME NUMBER`."""
+"""One job: `python -m wenlei.lab.work HOME NUMBER SERVER_PID`."""
 
 import os
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from wenlei.lab.configuration import configure
 
 _NICENESS = 10  # pages come first
 
 
-def _end_with_the_server() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _end_with_the_server(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(pid).wait()
     os._exit(1)
 
 
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
-    threading.Thread(target=_end_with_the_server, daemon=True).start()
+    threading.Thread(target=_end_with_the_server, args=[int(sys.argv[3])], daemon=True).start()
     configure(Path(sys.argv[1]))
     from wenlei.lab.work.running import run_job
 

@@ -7,8 +7,10 @@ from typing import Any
 import polars as pl
 
 import wenlei
+from wenlei.data.batch import column_names, to_batch
 from wenlei.data.cells import trimmed
 from wenlei.data.corpus import Corpus
+from wenlei.data.names import ends_among
 from wenlei.data.read import first_rows
 from wenlei.errors import WenleiError
 from wenlei.lab.corrections import MOST_QUEUED, as_list
@@ -68,11 +70,12 @@ def read(job: Job, report: Reporter) -> dict[str, Any]:
 def check(job: Job, report: Reporter) -> dict[str, Any]:
     corpus = corpus_of(job.dataset)
     found = wenlei.check(corpus, progress=report).to_dict()
+    batch = to_batch(corpus, needs=ends_among(column_names(corpus)))
     queue = [
         {
             "key": f"row:{each['index']}",
             "index": each["index"],
-            "record": {"text": each["text"]},
+            "record": batch.record(each["index"]),
             "original": as_list(each["label"]),
             "suggested": as_list(each["suggested"]),
             "confidence": each["suggested_probability"],

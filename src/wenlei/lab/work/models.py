@@ -16,7 +16,7 @@ from wenlei.data.write import open_writer
 from wenlei.evaluation.report import matrix_classes, write_report
 from wenlei.lab import corrections
 from wenlei.lab.models import Job
-from wenlei.lab.storage import read_json, upload_path, write_frame, write_json
+from wenlei.lab.storage import read_frame, read_json, upload_path, write_frame, write_json
 from wenlei.lab.work.corpora import corpus_of
 from wenlei.lab.work.reporting import Reporter
 from wenlei.workflows.labelling import with_predictions
@@ -36,10 +36,14 @@ def train(job: Job, report: Reporter) -> dict[str, Any]:
     model.save(job.folder / "model.wenlei")
 
     report("Testing", 0, 1)
-    batch, labels = model.to_batch(corpus), corpus.labels or []
-    unlabelled = [row for row, label in enumerate(labels) if label is None and corpus.texts[row]][
-        :_MOST_DOUBTED
-    ]
+    # Those corrected since are among them, so that an undone one returns to the queue.
+    uploaded = read_frame(job.dataset.folder / "rows.parquet")
+    unlabelled = (
+        uploaded.filter(pl.col("labels").is_null(), pl.col("text") != "")["index"]
+        .head(_MOST_DOUBTED)
+        .to_list()
+    )
+    batch = model.to_batch(corpus)
     write_json(
         job.folder / "queue.json", _doubts(batch[unlabelled], _answers(model, batch[unlabelled]), unlabelled)
     )
@@ -58,15 +62,19 @@ def label(job: Job, report: Reporter) -> dict[str, Any]:
     classes, parts, batches = [str(each) for each in model.classes_], [], []
     output = "labelled.xlsx" if path.suffix in (".xlsx", ".xls") else "labelled.csv"
     with open_writer(job.folder / output) as writer:
-        for corpus in stream(path, known_text=model.trained_on.text, known_classes=classes):
+        for corpus in stream(
+            path, **job.options["reading"], known_text=model.trained_on.text, known_classes=classes
+        ):
             batches.append(model.to_batch(corpus))
-            ranking = model.rank(batches[-1].as_records())
+            ranking = model.rank(batches[-1])
             writer.write(with_predictions(corpus.table, ranking, model))
             parts.append(_answers(model, batches[-1], ranking).with_columns(line=pl.Series(corpus.lines)))
             report(f"{sum(map(len, parts)):,} rows", 0, None)
     rows = pl.concat(parts)
     write_frame(job.folder / "rows.parquet", rows)
-    write_json(job.folder / "queue.json", _doubts(Batch.joined(batches), rows, None))
+    batch, in_corpus = Batch.joined(batches), set(model.to_batch(corpus_of(job.dataset)).rows())
+    new = [row for row, each in enumerate(batch.rows()) if each not in in_corpus]
+    write_json(job.folder / "queue.json", _doubts(batch[new], rows[new], None))
     counts = (
         rows["labels"].explode().drop_nulls().value_counts().sort("count", "labels", descending=[True, False])
     )
@@ -113,7 +121,7 @@ def _held_out(job: Job, model: Classifier, corpus: Corpus, details: dict[str, An
 
 
 def _answers(model: Classifier, batch: Batch, ranking: Any = None) -> pl.DataFrame:
-    columns, confidences, accepted = ranking or model.rank(batch.as_records())
+    columns, confidences, accepted = ranking or model.rank(batch)
     labels = [names[marks].tolist() for names, marks in zip(model.classes_[columns], accepted, strict=True)]
     weakest = np.where(accepted, confidences, confidences[:, :1]).min(axis=1)
     schema = {"text": pl.String(), "labels": _LABELS, "confidence": pl.Float32()}
@@ -125,7 +133,7 @@ def _doubts(batch: Batch, answers: pl.DataFrame, indices: list[int] | None) -> l
     least = answers.with_row_index().filter(pl.col("text") != "").sort("confidence", maintain_order=True)
     items = []
     for row in least.head(corrections.MOST_QUEUED).iter_rows(named=True):
-        record = {"text": row["text"]} | {name: cells[row["index"]] for name, cells in batch.columns.items()}
+        record = batch.record(row["index"])
         index = indices and indices[row["index"]]
         items.append(
             {
