@@ -3,6 +3,7 @@
 import json
 import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -23,7 +24,7 @@ def model(method, classifier, topic_rows):
 
 @pytest.fixture(scope="module")
 def probes(topic_rows):
-    return [*topic_rows(30, seed=5)[0], "球", "㐀㐁ꙮ", "", "苹果" * 400, "Apple 2024 🍎"]
+    return [*topic_rows(30, seed=5)[0], "球", "㐀㐁ꙮ", "", "苹果" * 400, "Apple 2024 🍎", "足\ud83c球\0"]
 
 
 def test_learns_a_small_corpus(model, topic_rows):
@@ -69,6 +70,12 @@ def test_scores_do_not_depend_on_the_batch(model, probes):
     np.testing.assert_allclose(model.predict_proba(probes[::-1])[::-1], alone, atol=1e-4)
 
 
+def test_threads_may_share_a_model(model, probes):
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(model.predict_proba, ([text] for text in probes)))
+    np.testing.assert_allclose(np.vstack(answers), model.predict_proba(probes), atol=1e-4)
+
+
 def test_no_texts_give_no_labels(model):
     assert model.predict([]) == []
     assert model.predict_proba([]).shape == (0, 3)
@@ -82,7 +89,7 @@ def test_an_empty_or_unknown_text_is_never_confident(model):
 
 def test_rows_sorted_by_class_and_a_class_with_one_row(method, classifier, topic_rows):
     labels, texts = zip(*sorted(zip(*topic_rows(240)[::-1], strict=True)), strict=True)
-    model = classifier(method).fit([*texts, "钢琴"], [*labels, "music"])
+    model = classifier(method).fit([*texts, "钢琴\ud83c"], [*labels, "music"])
     assert model.classes_.tolist() == ["fruit", "music", "sport", "weather"]
     assert model.score(*topic_rows(100, seed=9)) >= 0.9
 

@@ -104,10 +104,6 @@ def gather(data: Any, labels: Any, columns: Columns, needs: Sequence[str]) -> Ex
     for lacking, what in ((~has_text, "text"), (has_text & ~has_label, "label")):
         if rows := np.flatnonzero(lacking).tolist():
             log.warning("Left out %s without a %s: %s.", _count(rows), what, _locate(rows, corpus))
-    if corpus and corpus.sheet is not None and not has_label.all():
-        log.warning(
-            "A merged cell labels only its first row. If there are any, unmerge them and fill them down."
-        )
     kept = np.flatnonzero(has_text & has_label)
     if not len(kept):
         raise WenleiError(

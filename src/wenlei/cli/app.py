@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import signal
 import sys
 from typing import Annotated
 
@@ -66,6 +67,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     log = logging.getLogger("wenlei")
     log.setLevel(logging.INFO)
     log.addHandler(NoticeHandler())

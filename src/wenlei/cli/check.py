@@ -128,7 +128,8 @@ def _print_problems(findings: Findings, corpus: Corpus, tests: Corpus | None) ->
     )
     if findings.suspect_labels:
         print(
-            f"\nThe model agrees with {findings.agreement:.0%} of the labels. The fewer, the more false alarms."
+            f"\nThe model agrees with {findings.agreement:.0%} of the labels.",
+            "The fewer, the more false alarms.",
         )
 
 

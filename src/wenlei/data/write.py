@@ -99,7 +99,18 @@ def _parquet_writer(draft: Path, scratch: Path) -> Iterator[Write]:
 
     def write(frame: pl.DataFrame) -> None:
         chunks.append(scratch / f"{len(chunks)}.parquet")
-        frame.write_parquet(chunks[-1], compression="lz4")
+        with parquet_failures():
+            frame.write_parquet(chunks[-1], compression="lz4")
 
     yield write
-    (pl.scan_parquet(chunks, glob=False) if chunks else pl.LazyFrame()).sink_parquet(draft)
+    with parquet_failures():
+        (pl.scan_parquet(chunks, glob=False) if chunks else pl.LazyFrame()).sink_parquet(draft)
+
+
+@contextmanager
+def parquet_failures() -> Iterator[None]:
+    """Polars reports a full disk as an error of its own."""
+    try:
+        yield
+    except pl.exceptions.ComputeError as error:
+        raise OSError(str(error)) from error

@@ -6,8 +6,10 @@ import os
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, make_dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+
+import numpy as np
 
 from wenlei.errors import WenleiError
 
@@ -37,7 +39,9 @@ def number(least: float, most: float) -> Kind:
     return Kind(
         f"a number from {least:g} to {most:g}",
         lambda value: (
-            isinstance(value, Real) and not isinstance(value, bool) and least <= float(value) <= most
+            isinstance(value, int | float | np.integer | np.floating)
+            and not isinstance(value, bool)
+            and bool(least <= value <= most)
         ),
     )
 

@@ -1,6 +1,7 @@
 """Open a source and hand it to the reader for its format."""
 
 import gzip
+import signal
 import sys
 import zlib
 from collections.abc import Iterator
@@ -28,6 +29,10 @@ def read_parts(path: Path | None, request: Request, whole: bool = False) -> Iter
 
     A caller that keeps the `whole` source in memory is refused one that unpacks to too much.
     """
+    if (
+        sys.platform != "win32"
+    ):  # under the handler that Polars installs, Ctrl-C would wait for a pipe's next byte
+        signal.siginterrupt(signal.SIGINT, True)
     try:
         if path and path.is_dir():
             yield from read_folder(path)

@@ -1,0 +1,82 @@
+"""Interruptions, full disks and odd surroundings, with the real command."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import wenlei
+from wenlei.data.write import FORMATS
+
+COMMAND = [sys.executable, "-m", "wenlei"]
+POSIX = pytest.mark.skipif(sys.platform == "win32", reason="it needs signals and resource limits")
+
+
+@pytest.fixture
+def data(run, topic_rows):
+    rows = (f"{text},{label}\n" for text, label in zip(*topic_rows(3000), strict=True))
+    Path("数据 1.csv").write_text("text,label\n" + "".join(rows), encoding="utf-8")
+    return "数据 1.csv"
+
+
+def files():
+    return {path.name: path.is_file() and path.read_bytes() for path in Path().iterdir()}
+
+
+@POSIX
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+def test_an_interrupted_write_leaves_the_old_file_and_no_draft(data, stop):
+    Path("out.xlsx").write_text("old")
+    before = files()
+    command = [*COMMAND, "predict", "topics", "-", "-o", "out.xlsx"]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+    ) as process:
+        while len(list(Path().glob(".wenlei-*"))) < 2:
+            assert process.poll() is None
+            time.sleep(0.05)
+        time.sleep(0.2)
+        process.send_signal(getattr(signal, stop))
+        assert process.wait(60) == 128 + getattr(signal, stop)
+        assert b"Traceback" not in process.stderr.read()
+    assert files() == before
+
+
+@POSIX
+@pytest.mark.parametrize("output", [*(f"out.{each}" for each in FORMATS), "model"])
+def test_a_full_disk_gives_one_message_and_keeps_the_old_file(data, output):
+    import resource
+
+    Path(output).write_bytes(Path("topics").read_bytes())
+    before = files()
+    done = subprocess.run(
+        [*COMMAND, *(["train"] if output == "model" else ["predict", "topics"]), data, "-o", output],
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000)),
+    )
+    assert (done.returncode, b"Traceback" in done.stderr) == (2, False), done.stderr
+    assert f"Cannot write {output}".encode() in done.stderr.splitlines()[-1]
+    assert files() == before
+
+
+@POSIX
+def test_chinese_paths_and_texts_in_an_ascii_locale(data):
+    ascii_only = os.environ | {"LC_ALL": "C"}
+
+    def output(*arguments):
+        done = subprocess.run([*COMMAND, *arguments], capture_output=True, env=ascii_only)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode()
+
+    output("train", data, "-o", "模型")
+    output("predict", "模型", data, "-o", "结果.parquet")
+    assert wenlei.read("结果.parquet").table["prediction"].to_list() == wenlei.read(data).labels
+    assert output("predict", "模型", "-t", "足球比赛").startswith("sport")
+    assert "足球比赛" in output("predict", "模型", "-t", "足球比赛", "--format", "csv")
