@@ -10,7 +10,16 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "README.zh.md", "docs/guide.md", "docs/networks.md", "docs/accurate.md"]
+    "page",
+    [
+        "README.md",
+        "README.zh.md",
+        "docs/guide.md",
+        "docs/networks.md",
+        "docs/accurate.md",
+        "docs/check.md",
+        "docs/kg-bert.md",
+    ],
 )
 def test_examples_run(page, examples, python, tmp_path):
     shutil.copytree(examples, tmp_path / "examples")
