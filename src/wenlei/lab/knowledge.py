@@ -17,7 +17,7 @@ _LIST = "resources.toml"
 
 class Resource(NamedTuple):
     name: str  # as users see it
-    location: str
+    location: str  # jobs run in the home, so an upload's is relative and outlasts a move
 
 
 @cache
@@ -37,5 +37,8 @@ def resources(user: User, setting: str) -> dict[str, Resource]:
     """By the keys that a form sends."""
     own = Knowledge.objects.filter(owner=user, setting=setting)
     return {f"listed:{name}": Resource(name, place) for name, place in listed().get(setting, {}).items()} | {
-        f"upload:{each.pk}": Resource(each.name, str(upload_path(each.folder, each.name))) for each in own
+        f"upload:{each.pk}": Resource(
+            each.name, upload_path(each.folder, each.name).relative_to(settings.LAB_HOME).as_posix()
+        )
+        for each in own
     }

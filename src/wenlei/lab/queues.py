@@ -44,7 +44,9 @@ def _supervise(number: int) -> None:
         str(os.getpid()),
     ]
     try:
-        with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as process:
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, cwd=settings.LAB_HOME, start_new_session=True
+        ) as process:
             while process.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(_LOOK_SECONDS)
