@@ -7,7 +7,8 @@ from wenlei.data.batch import Batch
 from wenlei.enrich.linking import Linker
 from wenlei.enrich.semantics import Neighbourhoods, Semantics
 from wenlei.enrich.sentences import SentenceReader
-from wenlei.knowledge.graph import Statements, Triple, build_graph
+from wenlei.knowledge.graph import Triple
+from wenlei.knowledge.graph_building import Statements, build_graph
 from wenlei.knowledge.transe import Embedding
 from wenlei.text.normalise import build_table
 

@@ -3,8 +3,9 @@ import pytest
 import xlsxwriter
 
 from wenlei import WenleiError
-from wenlei.knowledge import graph as graphs
-from wenlei.knowledge.graph import Graph, Statements, Triple, build_graph, read_graph
+from wenlei.knowledge import graph_building
+from wenlei.knowledge.graph import Graph, Triple
+from wenlei.knowledge.graph_building import Statements, build_graph, read_graph
 from wenlei.knowledge.link_prediction import filtered_ranks, rank_scores
 from wenlei.knowledge.transe import Embedding, embed
 from wenlei.methods.kg_bert_settings import TransESettings
@@ -57,7 +58,7 @@ def test_an_entitys_own_name_beats_anothers_alias():
 
 
 def test_too_large_a_graph_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(graphs, "MAX_TRIPLES", 2)
+    monkeypatch.setattr(graph_building, "MAX_TRIPLES", 2)
     (tmp_path / "big.tsv").write_text("甲\t到\t乙\n" * 3, encoding="utf-8")
     with pytest.raises(WenleiError, match="over 2 triples"):
         read_graph(tmp_path / "big.tsv", TABLE)

@@ -11,15 +11,8 @@ from wenlei.enrich.semantics import Neighbourhoods, Semantics
 from wenlei.enrich.sentences import Sentence
 from wenlei.errors import WenleiError, listed
 from wenlei.evaluation.task import Context, Task
-from wenlei.knowledge.graph import (
-    Graph,
-    Statements,
-    Triple,
-    build_graph,
-    distinct,
-    read_graph,
-    read_statements,
-)
+from wenlei.knowledge.graph import Graph, Triple
+from wenlei.knowledge.graph_building import Statements, build_graph, distinct, read_graph, read_statements
 from wenlei.knowledge.transe import embed
 from wenlei.methods.kg_bert_settings import KgBertSettings
 from wenlei.sharing import once

@@ -13,7 +13,8 @@ from wenlei.enrich.linking import Linker
 from wenlei.enrich.semantics import Neighbourhoods
 from wenlei.errors import WenleiError, listed
 from wenlei.files import replacing
-from wenlei.knowledge.graph import HEAD, RELATION, TAIL, Triple, read_graph, read_statements
+from wenlei.knowledge.graph import HEAD, RELATION, TAIL, Triple
+from wenlei.knowledge.graph_building import read_graph, read_statements
 from wenlei.knowledge.link_prediction import filtered_ranks, labelled_entities, rank_scores
 from wenlei.knowledge.transe import Embedding, embed
 from wenlei.methods.kg_bert_settings import TransESettings
