@@ -13,7 +13,7 @@ import torch
 
 import wenlei
 from wenlei import WenleiError
-from wenlei.encoder.stages import Graph
+from wenlei.encoder.onnx_stage import Graph
 from wenlei.nn import trainer
 from wenlei.store.model_file import read_model, write_model
 

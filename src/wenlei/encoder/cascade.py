@@ -7,8 +7,9 @@ import numpy as np
 from wenlei.arrays import Floats, Indices
 from wenlei.encoder.exits import ALWAYS, NEVER, Exit
 from wenlei.encoder.heads import KernelHeads, Readout
+from wenlei.encoder.onnx_stage import Graph, graphs_state, probe, restore_graphs
 from wenlei.encoder.reader import Reader
-from wenlei.encoder.stages import Graph, Walk, graphs_state, probe, restore_graphs, stage_features, walks
+from wenlei.encoder.stages import Walk, stage_features, walks
 from wenlei.store.state import State, require
 from wenlei.threads import limiting_blas
 

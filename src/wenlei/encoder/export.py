@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from wenlei.encoder.int8 import in_int8
+from wenlei.encoder.onnx_stage import Graph
 from wenlei.encoder.pretrained import PROMPT_ROOM, Pretrained
-from wenlei.encoder.stages import Graph
 from wenlei.encoder.torch_stage import StageModule, TorchStage
 from wenlei.errors import WenleiError
 from wenlei.text.vocabulary import Ragged

@@ -1,18 +1,15 @@
 """Run texts through an encoder a stage at a time, so that each text can leave when it is settled."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from wenlei.arrays import Array, Floats, Indices
-from wenlei.encoder.reader import Frame, Reader
+from wenlei.encoder.reader import Frame
 from wenlei.errors import WenleiError
-from wenlei.store.state import State, array, require
 from wenlei.text.vocabulary import Ragged
 from wenlei.threads import map_threads
 
@@ -30,49 +27,6 @@ class Stage(Protocol):
 
     def __call__(self, tokens: Array, hidden: Floats | None) -> list[Floats]:
         """Activations (texts, length, width); then, from a last stage that fills blanks, its guesses."""
-
-
-class Graph:
-    """A stage in ONNX Runtime. Each call runs on the caller's thread, so no pool has to survive a fork."""
-
-    batch_tokens = 256  # more would overflow a core's cache
-    threads: int | None = None
-
-    def __init__(self, serialised: Array) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        # A graph may name files to take its weights from. They are sought where none can be.
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-        self.serialised = serialised
-        self._session = onnxruntime.InferenceSession(
-            serialised.tobytes(), options, ["CPUExecutionProvider"], enable_fallback=False
-        )
-        self._inputs = [each.name for each in self._session.get_inputs()]
-
-    def __call__(self, tokens: Array, hidden: Floats | None) -> list[Floats]:
-        given = {"tokens": tokens, "hidden": hidden}
-        try:
-            outputs: list[Floats] = self._session.run(None, {name: given[name] for name in self._inputs})
-        except MemoryError:
-            raise
-        except Exception as error:  # loading tries one short text, and a damaged graph may fail on others
-            raise WenleiError(f"The encoder does not run on these texts ({str(error)[:200]}).") from error
-        return outputs
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Graph, (self.serialised,)
-
-
-def graphs_state(graphs: Sequence[Graph]) -> State:
-    return {str(at): graph.serialised for at, graph in enumerate(graphs)}
-
-
-def restore_graphs(state: State) -> list[Graph]:
-    require(state, "graphs")
-    with _as_damage():
-        return [Graph(array(state, str(at), np.uint8)) for at in range(len(state))]
 
 
 class Pooled(NamedTuple):
@@ -190,23 +144,7 @@ def _room(shape: tuple[int, int]) -> Array:
         return np.memmap(file, np.float16, "w+", shape=shape)
 
 
-def probe(stages: Sequence[Stage], reader: Reader) -> list[Pooled]:
-    """Run stored stages on a rare character, to learn their widths. Raises ValueError if they do not run."""
-    with _as_damage():
-        return pool_all(stages, reader.read(["ꙮ"]), reader.frame, threads=1)
-
-
 def _equal_lengths(sizes: Array, batch_tokens: int) -> Iterator[Indices]:
     order = np.argsort(-sizes, kind="stable")
     for alike in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
         yield from np.array_split(alike, min(len(alike), -(-len(alike) * sizes[alike[0]] // batch_tokens)))
-
-
-@contextmanager
-def _as_damage() -> Iterator[None]:
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:  # ONNX Runtime's errors share no narrower base class
-        raise ValueError(f"its encoder does not run ({str(error)[:200]})") from error

@@ -8,8 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wenlei.arrays import Array
+from wenlei.encoder.onnx_stage import Graph, graphs_state, probe, restore_graphs
 from wenlei.encoder.reader import Reader
-from wenlei.encoder.stages import Graph, Report, activations, graphs_state, probe, restore_graphs
+from wenlei.encoder.stages import Report, activations
 from wenlei.sharing import once
 from wenlei.store.state import State
 from wenlei.text.vocabulary import Ragged

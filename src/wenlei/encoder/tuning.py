@@ -11,9 +11,10 @@ from torch import Tensor, nn
 
 from wenlei.encoder.export import export
 from wenlei.encoder.heads import Readout
+from wenlei.encoder.onnx_stage import Graph
 from wenlei.encoder.pretrained import Pretrained
 from wenlei.encoder.reader import Frame, Reader
-from wenlei.encoder.stages import Graph, Pooled, Report, Stage, activations, pool_all
+from wenlei.encoder.stages import Pooled, Report, Stage, activations, pool_all
 from wenlei.encoder.torch_stage import TorchStage
 from wenlei.evaluation.splits import Split
 from wenlei.evaluation.task import Context, Task

@@ -10,8 +10,9 @@ import numpy as np
 from wenlei.arrays import Floats
 from wenlei.data.batch import Batch
 from wenlei.encoder.heads import Readout
+from wenlei.encoder.onnx_stage import Graph, graphs_state, probe, restore_graphs
 from wenlei.encoder.reader import Reader
-from wenlei.encoder.stages import Graph, graphs_state, probe, restore_graphs, walks
+from wenlei.encoder.stages import walks
 from wenlei.evaluation.task import Context, Task
 from wenlei.methods.base import Curves, Method
 from wenlei.methods.encoder_settings import EncoderSettings
