@@ -145,6 +145,7 @@ def test_class_weights_move_the_exits_with_the_decisions(classifier, topic_rows)
 
 
 def test_a_disk_without_room_for_the_activations_is_named(classifier, topic_rows, monkeypatch):
+    monkeypatch.setattr("wenlei.encoder.stages._MOST_BYTES_IN_MEMORY", 0)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     with pytest.raises(WenleiError, match="TMPDIR"):
         classifier("accurate", tune="top").fit(*topic_rows(60))
