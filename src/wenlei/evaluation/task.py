@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 Progress = Callable[[str, int, int], None]
 # Called after each of a network's epochs with its learning curve so far.
 OnEpoch = Callable[[list[dict[str, float]]], None]
-CHECKPOINT_SUFFIX = ".checkpoint"
+_CHECKPOINT_SUFFIX = ".checkpoint"
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,18 @@ class Context:
     started: float = field(default_factory=time.monotonic)
 
 
+def checkpoint_path(folder: Path, decisive: Iterable[bytes | memoryview]) -> Path:
+    """Named by a digest of all that decides the work, so that no other run can take it for its own."""
+    digest = hashlib.sha256()
+    for each in decisive:
+        digest.update(each)
+    return folder / (digest.hexdigest()[:24] + _CHECKPOINT_SUFFIX)
+
+
 def clear_checkpoints(folder: Path) -> None:
     """Delete the checkpoints, and the folder if it holds nothing else."""
     with suppress(OSError):
-        for path in folder.glob(f"*{CHECKPOINT_SUFFIX}"):
+        for path in folder.glob(f"*{_CHECKPOINT_SUFFIX}"):
             path.unlink()
         folder.rmdir()
 

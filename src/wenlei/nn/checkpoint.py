@@ -1,9 +1,9 @@
 """A training run's state when it was last saved."""
 
-import hashlib
 import pickle
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +12,14 @@ import torch
 
 from wenlei.arrays import Array
 from wenlei.errors import WenleiError
-from wenlei.evaluation.task import CHECKPOINT_SUFFIX
+from wenlei.evaluation.task import checkpoint_path
 from wenlei.files import replacing
 
 
 class Checkpoint:
-    """Named by a digest of all that decides the run, so that no other run can resume from it."""
-
     def __init__(self, folder: Path, description: str, arrays: Iterable[Array]) -> None:
-        digest = hashlib.sha256(description.encode())
-        for each in arrays:
-            digest.update(np.ascontiguousarray(each).data)
-        self.path = folder / (digest.hexdigest()[:24] + CHECKPOINT_SUFFIX)
+        contents = (np.ascontiguousarray(each).data for each in arrays)
+        self.path = checkpoint_path(folder, chain([description.encode()], contents))
 
     def load(self) -> dict[str, Any] | None:
         if not self.path.exists():

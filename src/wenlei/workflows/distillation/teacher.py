@@ -1,6 +1,5 @@
 """A teacher's soft labels, kept a piece at a time so that an interrupted run loses little."""
 
-import hashlib
 import json
 import logging
 from contextlib import suppress
@@ -13,7 +12,7 @@ from wenlei.arrays import Marks
 from wenlei.classifier.estimator import Classifier
 from wenlei.data.batch import Batch
 from wenlei.errors import WenleiError
-from wenlei.evaluation.task import CHECKPOINT_SUFFIX, Progress
+from wenlei.evaluation.task import Progress, checkpoint_path
 from wenlei.store.model_file import read_model, state_digest, write_model
 from wenlei.store.sparse import restore_sparse, sparse_state
 
@@ -64,11 +63,9 @@ class Teacher:
         return csr_array(vstack(rows))
 
     def _path(self, batch: Batch) -> Path | None:
-        """Named by the teacher and the texts, so that no other run can take it for its own."""
         if self._checkpoint is None:
             return None
-        digest = hashlib.sha256(self._digest + json.dumps(batch.as_records()).encode())
-        return self._checkpoint / (digest.hexdigest()[:24] + CHECKPOINT_SUFFIX)
+        return checkpoint_path(self._checkpoint, [self._digest, json.dumps(batch.as_records()).encode()])
 
     def _recall(self, path: Path | None, rows: int) -> csr_array | None:
         with suppress(WenleiError):  # a missing or damaged piece is made again
