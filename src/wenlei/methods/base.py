@@ -16,6 +16,7 @@ from wenlei.text.segment import word_spans
 Curves = dict[str, Sequence[dict[str, float]]]
 
 _FEWEST_BLANKED, _MOST_BLANKED = 16, 200
+_SHOWN_WEIGHTS = 40
 
 
 class Evidence(NamedTuple):
@@ -24,6 +25,12 @@ class Evidence(NamedTuple):
     start: int
     stop: int
     weight: float
+
+
+def heaviest_words(words: Sequence[str], weights: Sequence[float]) -> list[str]:
+    """Those with the most attention, each with its weight, in the text's order."""
+    shown = sorted(sorted(range(len(weights)), key=lambda at: -weights[at])[:_SHOWN_WEIGHTS])
+    return [f"{words[at]} {weights[at]:.3f}" for at in shown]
 
 
 class Method(ABC):

@@ -20,7 +20,7 @@ from wenlei.enrich.sentences import Sentence, SentenceReader
 from wenlei.evaluation.task import Context, Task
 from wenlei.knowledge.graph import Graph, Triple
 from wenlei.knowledge.transe import Embedding
-from wenlei.methods.base import Curves, Method
+from wenlei.methods.base import Curves, Method, heaviest_words
 from wenlei.methods.kg_bert_settings import DEFAULTS, KgBertSettings
 from wenlei.methods.neural import stored_embedding
 from wenlei.store.state import State, require
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _ROWS_AT_ONCE = 2000
-_SHOWN_TRIPLES, _FACTS_READ, _SHOWN_WEIGHTS = 5, 50, 40
+_SHOWN_TRIPLES, _FACTS_READ = 5, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,12 +95,11 @@ class KgBert(Method):
 
         [sentence] = sentences = self._reader.read(batch)
         inputs = collate(self._inputs(sentences, None)[0], np.arange(1), self._network.head.weight.device)
-        weights, words = self._network.attention(**inputs)[: len(sentence.words)], sentence.tokens()
-        shown = sorted(sorted(range(len(weights)), key=lambda at: -weights[at])[:_SHOWN_WEIGHTS])
+        weights = self._network.attention(**inputs)[: len(sentence.words)]
         found = {
             "entities": _entities(sentence, self._semantics.around.graph),
             "triples": _triples(sentence, self._semantics.around),
-            "attention": [f"{words[at]} {weights[at]:.3f}" for at in shown],
+            "attention": heaviest_words(sentence.tokens(), weights),
         }
         return {heading: items for heading, items in found.items() if items}
 

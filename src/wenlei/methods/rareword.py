@@ -9,7 +9,7 @@ from wenlei.arrays import Array, Floats
 from wenlei.data.batch import Batch
 from wenlei.enrich.rare_words import Enricher
 from wenlei.evaluation.task import Context, Task
-from wenlei.methods.base import Curves, Method
+from wenlei.methods.base import Curves, Method, heaviest_words
 from wenlei.methods.neural import read_tokens, report_cut_texts
 from wenlei.methods.rareword_settings import DEFAULTS, RarewordSettings
 from wenlei.store.state import State, require
@@ -20,8 +20,6 @@ from wenlei.text.vocabulary import unknown_rows
 if TYPE_CHECKING:
     from wenlei.enrich.generation.generator import Generator
     from wenlei.nn.networks import TextNetwork
-
-_SHOWN_WEIGHTS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +73,7 @@ class Rareword(Method):
         if self.settings.attention != "none":
             [expanded] = self._enricher.expand(documents)
             weights = attention_weights(self._network, self._enricher.encode([expanded]).values)
-            shown = sorted(sorted(range(len(weights)), key=lambda at: -weights[at])[:_SHOWN_WEIGHTS])
-            found["attention"] = [f"{expanded[at]} {weights[at]:.3f}" for at in shown]
+            found["attention"] = heaviest_words(expanded, weights)
         return found
 
     def curves(self) -> Curves:
