@@ -35,8 +35,8 @@ class Dataset:
     test_start: int | None  # where the test file's rows begin
 
     def batch(self, text: TextChoice, needs: Sequence[str] = ()) -> Batch:
-        batches = (to_batch(corpus, needs=needs) for corpus in self.corpora[text])
-        return reduce(Batch.__add__, batches)[self.kept.tolist()]
+        batches = [to_batch(corpus, needs=needs) for corpus in self.corpora[text]]
+        return Batch.joined(batches)[self.kept.tolist()]
 
     def column_names(self, text: TextChoice) -> list[str]:
         return column_names(self.corpora[text][0])
