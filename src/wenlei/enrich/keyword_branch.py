@@ -21,7 +21,7 @@ _MAX_TERMS = 300_000
 
 
 class KeywordOptions(NamedTuple):
-    """Fields of `methods.keyword_hybrid.KeywordHybridSettings`, which explains them."""
+    """Fields of `methods.keyword_hybrid_settings.KeywordHybridSettings`, which explains them."""
 
     ngrams: int
     subwords: int

@@ -21,9 +21,7 @@ from wenlei.knowledge.learn_vectors import word_matrix
 from wenlei.methods.base import Curves, Method
 from wenlei.methods.keyword_hybrid_settings import KeywordHybridSettings
 from wenlei.methods.neural import MAX_WORDS, read_tokens
-from wenlei.methods.settings import (
-    with_defaults,
-)
+from wenlei.methods.settings import with_defaults
 from wenlei.nn.fusion import Fusion, best_alpha
 from wenlei.store.state import State
 from wenlei.text.normalise import build_table, restore_table, table_state

@@ -22,7 +22,7 @@ class WordChannel(NamedTuple):
 
 
 class ChannelOptions(NamedTuple):
-    """Fields of `methods.keyword_hybrid.KeywordHybridSettings`, which explains them."""
+    """Fields of `methods.keyword_hybrid_settings.KeywordHybridSettings`, which explains them."""
 
     embedding_size: int
     token_dropout: float
