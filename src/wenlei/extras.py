@@ -2,12 +2,22 @@
 
 from importlib.util import find_spec
 
-from wenlei.errors import WenleiError
+from wenlei.errors import MissingExtra
 
 _ONNX = ("onnxruntime", "tokenizers")
 _MODULES = {
     "onnx": _ONNX,
-    "lab": ("django", "bootstrap", "filelock", "huey", "polib", "tomotopy", "waitress", "whitenoise"),
+    "lab": (
+        "django",
+        "bootstrap",
+        "filelock",
+        "huey",
+        "polib",
+        "psutil",
+        "tomotopy",
+        "waitress",
+        "whitenoise",
+    ),
     "serve": ("fastapi", "uvicorn", "prometheus_client"),
     "spark": ("pyspark", "pyarrow"),
     "neural": ("torch", "accelerate", "gensim", "tomotopy", "transformers", "onnx", *_ONNX),
@@ -21,4 +31,4 @@ def has_extra(extra: str) -> bool:
 def require_extra(extra: str, only: str | None = None) -> None:
     """`only` names the one module of the extra that is needed."""
     if not (find_spec(only) if only else has_extra(extra)):
-        raise WenleiError(f'This needs wenlei[{extra}]. In a clone of wenlei, run: pip install ".[{extra}]"')
+        raise MissingExtra(f'This needs wenlei[{extra}]. In a clone of wenlei, run: pip install ".[{extra}]"')

@@ -54,7 +54,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_no_draft(data, stop):
 def test_a_full_disk_gives_one_message_and_keeps_the_old_file(data, output):
     import resource
 
-    Path(output).write_bytes(Path("topics").read_bytes())
+    Path(output).write_bytes(Path("topics" if output == "model" else data).read_bytes())
     before = files()
     done = subprocess.run(
         [*COMMAND, *(["train"] if output == "model" else ["predict", "topics"]), data, "-o", output],
@@ -80,3 +80,12 @@ def test_chinese_paths_and_texts_in_an_ascii_locale(data):
     assert wenlei.read("结果.parquet").table["prediction"].to_list() == wenlei.read(data).labels
     assert output("predict", "模型", "-t", "足球比赛").startswith("sport")
     assert "足球比赛" in output("predict", "模型", "-t", "足球比赛", "--format", "csv")
+
+
+@pytest.mark.parametrize("output", ["copy", "notes.csv"])
+def test_a_page_replaces_neither_a_model_nor_a_table(data, output):
+    Path("copy").write_bytes(Path("topics").read_bytes())
+    Path("notes.csv").write_text("a,b")
+    before = files()
+    done = subprocess.run([*COMMAND, "evaluate", "topics", data, "--html", output], capture_output=True)
+    assert (done.returncode, files()) == (2, before)

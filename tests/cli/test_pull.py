@@ -161,13 +161,15 @@ def test_a_stalled_page_is_tried_again(run, site):
 def test_a_page_limit_writes_what_there_is_and_can_be_raised(run, site):
     assert "Stopped after 1 pages" in run("pull", site.url, "-o", "out.csv", "--max-pages", "1", *FIELDS).err
     assert wenlei.read("out.csv").texts == TEXTS[:3]
-    run("pull", site.url, "-o", "out.csv", *FIELDS)
+    run("pull", site.url, "-o", "out.csv", "--max-pages", "9", *FIELDS)
     assert wenlei.read("out.csv").texts == TEXTS
 
 
 @pytest.mark.parametrize(
     ("answer", "message"),
     [
+        (lambda _: {"data": {"total": 7, "list": ARTICLES[:3]}}, "repeat after 3 of 7"),
+        (lambda _: {"code": 401, "msg": "token过期"}, "token过期"),
         (lambda _: (401, {}, b""), "answered 401"),
         (lambda _: (200, {}, b"<html>"), "did not send JSON"),
         (lambda _: {"a": ARTICLES, "b": ARTICLES}, 'lists at "a", "b"'),

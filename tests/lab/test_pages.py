@@ -62,7 +62,15 @@ def test_the_command_repeats_a_corrected_run_and_the_export_keeps_the_original(m
         (118, "苹果和香蕉", "sport", "fruit"),
         (119, "'=冠军爱吃草莓", None, None),
     ]
+    (tmp_path / "export.csv").write_bytes(me.get(f"{corpus}review/export/").content)
+    assert wenlei.read(tmp_path / "export.csv").labels[118] == "fruit"
     assert "=冠军爱吃草莓" in me.get(f"{corpus}review/?queue=unlabelled").text
+
+
+def test_a_misspelt_label_is_mended_to_the_usual_spelling(me, spreadsheet):
+    corpus = me.upload("slip.csv", spreadsheet + "\n120,苹果香蕉葡萄,Weather".encode("gbk"))
+    assert "&quot;Weather&quot; like &quot;weather&quot;" in me.train(corpus).text
+    assert me.find(r"Accept: (.*?)<", me.settled(me.get(f"{corpus}review/"))) == "weather"
 
 
 def test_unclear_columns_are_chosen_on_the_page(me, home):

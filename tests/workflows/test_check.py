@@ -5,7 +5,7 @@ import pytest
 
 import wenlei
 from wenlei.text.likeness import alike_groups
-from wenlei.workflows.checks.spellings import spellings
+from wenlei.text.spellings import spellings
 
 LONG = "上周在你们店里买的苹果收到以后发现烂了三个希望尽快处理"
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
@@ -22,6 +23,7 @@ from wenlei.evaluation.task import Context, Task
 from wenlei.methods.base import Method
 from wenlei.methods.settings import Settings
 from wenlei.text.segment import CHINESE
+from wenlei.text.spellings import spellings
 from wenlei.text.tokens import fingerprints
 
 log = logging.getLogger(__name__)
@@ -44,6 +46,7 @@ def train(
     names = [str(label) for label in classes]
     targets = examples.targets(classes)
     sizes = targets.sum(axis=0)
+    _report_spellings(classes, sizes)
     class_weights = _class_weights(settings.class_weight, names, sizes)
     task = _task(
         examples,
@@ -122,6 +125,15 @@ def _sorted_classes(labels: Iterable[Label], multilabel: bool) -> list[Label]:
         if name == twin:
             raise WenleiError(f"The label {name} occurs both as a number and as a string. Use one type.")
     return classes
+
+
+def _report_spellings(classes: list[Label], sizes: Floats) -> None:
+    counts = {label: int(size) for label, size in zip(classes, sizes, strict=True) if isinstance(label, str)}
+    if found := spellings(Counter(counts)):
+        log.warning(
+            "These labels are learnt apart from commoner ones that are spelt almost the same: %s.",
+            ", ".join(f"{listed([each['label']])} like {listed([each['like']])}" for each in found[:10]),
+        )
 
 
 def _task(

@@ -66,7 +66,7 @@ def compare(
     methods, settings, sweep = methods or [], options.parse_settings(assignments or []), _parse_sweep(sweeps)
     if html is not None:
         named = [path for entry in make_entries(methods, plan, settings, sweep) for path in entry.files()]
-        options.check_output(html, [data, test, plan, *named])
+        options.check_page_output(html, [data, test, plan, *named])
     try:
         with progress_bar() as progress:
             comparison = workflow.compare(

@@ -27,7 +27,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled texts."""
     if html is not None:
-        options.check_output(html, [model_path, data])
+        options.check_page_output(html, [model_path, data])
     model = load_model(model_path, cascade)
     corpus = read_for(model, data, text=text, label=label, sheet=sheet, label_separator=label_separator)
     notice(corpus.describe())

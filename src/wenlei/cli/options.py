@@ -76,20 +76,36 @@ def assignment(option: str, written: str) -> tuple[str, str]:
 
 
 def check_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
-    target = local_path(output).resolve()
-    if not target.parent.is_dir() or target.is_dir():
-        raise WenleiError(f"Cannot write {output}. Name a file in a folder that exists.")
-    if any(_is_within(target, source) for source in inputs if source):
-        raise WenleiError(f"Writing {output} would overwrite the input. Name another file.")
+    """Refuse, before any work, an output that cannot be written or that would replace an input or a model."""
+    from wenlei.store.model_file import is_model
+
+    _check_place(output, inputs)
+    if is_model(output):
+        raise WenleiError(f"{output} is a model. Name another file, or delete it first.")
+
+
+def check_page_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    from wenlei.store.model_file import would_destroy
+
+    check_output(output, inputs)
+    if output.suffix.lower() not in ("", ".html", ".htm") and would_destroy(output):
+        raise WenleiError(f"{output} exists and is not a page. Name a file that ends in .html.")
 
 
 def check_model_output(output: Path, inputs: Iterable[str | Path | None]) -> None:
     from wenlei.store.model_file import would_destroy
 
-    check_output(output, inputs)
+    _check_place(output, inputs)
     if would_destroy(output):
         raise WenleiError(f"{output} exists and is not a model. Name another file, or delete it first.")
+
+
+def _check_place(output: Path, inputs: Iterable[str | Path | None]) -> None:
+    target = local_path(output).resolve()
+    if not target.parent.is_dir() or target.is_dir():
+        raise WenleiError(f"Cannot write {output}. Name a file in a folder that exists.")
+    if any(_is_within(target, source) for source in inputs if source):
+        raise WenleiError(f"Writing {output} would overwrite the input. Name another file.")
 
 
 def _is_within(target: Path, source: str | Path) -> bool:

@@ -148,7 +148,10 @@ def as_rows(data: Any) -> "Records | list[Any]":
 def to_list(values: Any, what: str) -> list[Any]:
     """A column of any library as a list of Python values."""
     if isinstance(values, str | bytes | Mapping | set) or not isinstance(values, Iterable):
-        raise WenleiError(f"Expected a list of {what}, not {repr(values)[:40]}. Put a single one in a list.")
+        raise WenleiError(
+            f"Expected a list of {what}, not {repr(values)[:40]}. "
+            "Put a single one in a list, and open a file with wenlei.read."
+        )
     for converter in ("tolist", "to_list", "to_pylist"):
         if hasattr(values, converter):
             return list(getattr(values, converter)())

@@ -12,7 +12,7 @@ from wenlei.data.cells import (
     trimmed,
     variety,
 )
-from wenlei.data.names import folded, is_side_column, label_names, text_names
+from wenlei.data.names import CORRECTED, folded, is_side_column, label_names, text_names
 from wenlei.data.part import Part, Request
 from wenlei.errors import WenleiError, listed
 
@@ -108,7 +108,8 @@ class _Chooser:
         names = [name for name in self.names if name not in besides]
         candidates = self._labels_by_name(names) or self._labels_by_content(names)
         if len(candidates) > 1:
-            raise self.refusal("several possible label columns:", candidates, "label", "Name one")
+            remedy = "Name one" if self.request.labelled else "Give labelled=False, or name one"
+            raise self.refusal("several possible label columns:", candidates, "label", remedy)
         return candidates[0] if candidates else None
 
     def _labels_by_name(self, names: list[str]) -> list[str]:
@@ -123,7 +124,7 @@ class _Chooser:
                 return fitting
         # CLUE and Hugging Face files keep a code in `label` and the class's name beside it.
         spelt = [name for name in names if re.fullmatch("label_(desc?|name|text)", folded(name))]
-        if spelt and are_figures(self.cells(groups[0][0])):
+        if spelt and CORRECTED not in groups[0] and are_figures(self.cells(groups[0][0])):
             return spelt
         return groups[0] if groups else []
 

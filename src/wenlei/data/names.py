@@ -25,8 +25,10 @@ _LABEL = _tiers(
     "labels? [标標][签籤]",
     "label_(desc?|name|text) class(es)? categor(y|ies) intent sentiment target "
     "[类類][别別目] 分[类類] 意[图圖] 情感 [标標][注註]",
-    "cat tags? topic type relation [类類]型 主[题題] [关關][系係]",
+    "cat tags? topic type relation [类類]型 主[题題] [关關][系係] "
+    "(工[单單] [问問][题題] 投[诉訴] [诉訴]求 事件 [业業][务務] [咨諮][询詢] 故障)[类類]型",
 )
+CORRECTED = "corrected_label"  # the workbench's export keeps the old labels beside it
 END_NAMES = {
     "head": "head([ _]entity)?|entity[ _]?1|e1|[头頭][实實][体體]|[实實][体體] ?1",
     "tail": "tail([ _]entity)?|entity[ _]?2|e2|尾[实實][体體]|[实實][体體] ?2",
@@ -78,7 +80,7 @@ def text_names(names: Sequence[str]) -> list[list[str]]:
 
 def label_names(names: Sequence[str]) -> list[list[str]]:
     """The names that suggest a label column, in groups of equal rank, the best first."""
-    return _matching(names, [*_LABEL[:2], _LABEL_ENDING, _LABEL[2]])
+    return _matching(names, [*_tiers(f"(new_)*{CORRECTED}"), *_LABEL[:2], _LABEL_ENDING, _LABEL[2]])
 
 
 def is_side_column(name: str) -> bool:

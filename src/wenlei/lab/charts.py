@@ -88,7 +88,9 @@ def frontier(runs: Sequence[Job]) -> Figure:
     }
     figure = _figure([trace], _("Texts a second"), _("Accuracy"))
     figure["layout"]["xaxis"] |= {"type": "log", "dtick": 1, "range": [1, 7]}
-    figure["layout"]["yaxis"]["tickformat"] = ".1~%"
+    scores = [run.result["accuracy"] for run in runs]
+    shown = [max(min(scores) - 0.02, 0), min(max(scores) + 0.02, 1)]
+    figure["layout"]["yaxis"] |= {"tickformat": ".1~%", "range": shown}
     figure["layout"] |= {"showlegend": False, "margin": {"l": 60, "r": 40, "t": 30, "b": 45}}
     return figure
 

@@ -8,14 +8,13 @@ import polars as pl
 from django.contrib.auth.models import User
 
 from wenlei.data.cells import as_text
-from wenlei.data.names import find_column
+from wenlei.data.names import CORRECTED, find_column
 from wenlei.lab.models import Dataset, Job
 from wenlei.lab.storage import read_frame, read_json
 from wenlei.workflows.labelling import unused_prefix
 
 MOST_QUEUED = 1000  # items from one job
 _MOST_FILES = 10  # labelled ones, whose doubts are queued
-_COLUMN = "corrected_label"
 
 Item = dict[str, Any]
 
@@ -74,5 +73,5 @@ def corrected_table(dataset: Dataset, made: list[Item]) -> tuple[pl.DataFrame, s
     )
     rows = read_frame(dataset.folder / "rows.parquet").select("index", "labels")
     labels = rows.update(changes, on="index", how="full").sort("index")["labels"]
-    name = unused_prefix(table.columns, [_COLUMN]) + _COLUMN
+    name = unused_prefix(table.columns, [CORRECTED]) + CORRECTED
     return table.with_columns((labels if summary["multilabel"] else labels.list.first()).alias(name)), name

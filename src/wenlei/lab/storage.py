@@ -28,6 +28,10 @@ def upload_path(folder: Path, name: str) -> Path:
     return folder / f"upload{found[0] if found else ''}"
 
 
+def is_workbook(name: str) -> bool:
+    return name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))
+
+
 def keep_upload(owner: models.Model, file: File | None) -> None:
     """Save `owner` with the file in its folder, or neither."""
     if file is None:

@@ -178,7 +178,9 @@ def written(value: Any) -> str:
     if isinstance(value, dict):
         return (
             "{"
-            + ", ".join(f"{json.dumps(key, ensure_ascii=False)} = {each}" for key, each in value.items())
+            + ", ".join(
+                " = ".join(json.dumps(each, ensure_ascii=False) for each in pair) for pair in value.items()
+            )
             + "}"
         )
     return json.dumps(value, ensure_ascii=False)

@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from wenlei.arrays import Array
-from wenlei.errors import WenleiError
+from wenlei.errors import MissingExtra, WenleiError
 from wenlei.files import local_path, replacing
 from wenlei.store.state import State
 
@@ -56,6 +56,8 @@ def read_model(path: str | os.PathLike[str], restore: Callable[[State], Model]) 
                 parent = parent[key]
             parent[leaf] = values
         return restore(state)
+    except MissingExtra as error:
+        raise MissingExtra(f"Cannot open {path}. {error}") from error
     except WenleiError as error:
         raise WenleiError(f"{path} cannot be opened by this version of wenlei. {error}") from error
     except _UNREADABLE as error:

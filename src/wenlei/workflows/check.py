@@ -15,7 +15,8 @@ from wenlei.data.corpus import Columns, Corpus
 from wenlei.data.names import ENDS, ends_among
 from wenlei.evaluation.task import Progress
 from wenlei.methods.registry import find_method
-from wenlei.workflows.checks import shape, spellings, suspects
+from wenlei.text import spellings
+from wenlei.workflows.checks import shape, suspects
 from wenlei.workflows.checks.repeats import Group, Overlap, Rows
 from wenlei.workflows.labelling import with_new_columns
 

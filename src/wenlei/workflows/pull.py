@@ -72,9 +72,10 @@ def _fetch(
     progress: Callable[[str, int, None], None],
 ) -> str | None:
     """Why it stopped, unless it surely reached the end."""
+    last = walk.pages + max_pages
     with fetcher.client:
         while walk.url is not None:
-            if walk.pages >= max_pages:
+            if walk.pages >= last:
                 return f"Stopped after {walk.pages:,} pages, for --max-pages."
             try:
                 journal.add(done := walk.read(fetcher.page(walk.url)))

@@ -14,7 +14,7 @@ from wenlei.lab import queues
 from wenlei.lab.access import dataset_for, visible_datasets
 from wenlei.lab.forms import posted_names
 from wenlei.lab.models import Dataset, Job
-from wenlei.lab.storage import discard, keep_upload, read_frame, read_json, upload_path
+from wenlei.lab.storage import discard, is_workbook, keep_upload, read_frame, read_json, upload_path
 from wenlei.lab.views.browsing import browse
 from wenlei.lab.views.jobs import analysis
 
@@ -40,7 +40,7 @@ def overview(request: HttpRequest, number: int) -> HttpResponse:
     dataset = dataset_for(request, number, read=False)
     job, summary = analysis(dataset, Job.Kind.READ), dataset.summary
     context = {"dataset": dataset, "tab": "data", "job": job, "chosen": summary or dataset.reading}
-    context["is_workbook"] = dataset.name.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))
+    context["is_workbook"] = is_workbook(dataset.name)
     if not job.is_live and (job.folder / "preview.json").exists():
         context["preview"] = read_json(job.folder / "preview.json")
     if summary:

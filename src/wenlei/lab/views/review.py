@@ -18,6 +18,7 @@ from wenlei.lab import corrections
 from wenlei.lab.access import dataset_for
 from wenlei.lab.forms import posted_names
 from wenlei.lab.models import Dataset, Job
+from wenlei.lab.storage import is_workbook
 from wenlei.lab.views.jobs import analysis
 
 _ON_KEYS, _RECENT, _LONGEST_LABEL = 9, 8, 200
@@ -61,11 +62,12 @@ def undo(request: HttpRequest, number: int) -> HttpResponse:
 def export(request: HttpRequest, number: int) -> HttpResponse:
     dataset = dataset_for(request, number)
     table, _name = corrections.corrected_table(dataset, corrections.made_by(dataset, request.user))
+    name = "corrected.xlsx" if is_workbook(dataset.name) else "corrected.csv"
     with TemporaryDirectory(dir=settings.LAB_HOME / "scratch") as folder:
-        with open_writer(path := Path(folder, "corrected.csv")) as writer:
+        with open_writer(path := Path(folder, name)) as writer:
             writer.write(table)
         content = io.BytesIO(path.read_bytes())
-    return FileResponse(content, as_attachment=True, filename=f"{PurePath(dataset.name).stem}-corrected.csv")
+    return FileResponse(content, as_attachment=True, filename=f"{PurePath(dataset.name).stem}-{name}")
 
 
 def _correct(request: HttpRequest, dataset: Dataset, unlabelled: bool) -> None:

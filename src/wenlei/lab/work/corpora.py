@@ -1,7 +1,7 @@
 """The jobs on a corpus: read it, check it, and lay its pipeline open."""
 
 from collections import Counter
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import polars as pl
@@ -13,7 +13,7 @@ from wenlei.data.corpus import Corpus
 from wenlei.data.names import ends_among
 from wenlei.data.read import first_rows
 from wenlei.errors import WenleiError
-from wenlei.lab.corrections import MOST_QUEUED, as_list
+from wenlei.lab.corrections import MOST_QUEUED, Item, as_list
 from wenlei.lab.models import Dataset, Job
 from wenlei.lab.storage import read_frame, upload_path, write_frame, write_json
 from wenlei.lab.work.reporting import Reporter
@@ -70,24 +70,12 @@ def read(job: Job, report: Reporter) -> dict[str, Any]:
 def check(job: Job, report: Reporter) -> dict[str, Any]:
     corpus = corpus_of(job.dataset)
     found = wenlei.check(corpus, progress=report).to_dict()
-    batch = to_batch(corpus, needs=ends_among(column_names(corpus)))
-    queue = [
-        {
-            "key": f"row:{each['index']}",
-            "index": each["index"],
-            "record": batch.record(each["index"]),
-            "original": as_list(each["label"]),
-            "suggested": as_list(each["suggested"]),
-            "confidence": each["suggested_probability"],
-        }
-        for each in found["suspect_labels"][:MOST_QUEUED]
-    ]
     counts = {name: len(found[name]) for name in (*_LISTS, "left_out")}
     shown = {name: found[name][:_SHOWN] for name in _LISTS}
     for group in chain(shown["repeats"], shown["near_repeats"], shown["conflicts"]):
         indices = group.pop("indices")
         group |= {"rows": len(indices), "lines": [corpus.lines[index] for index in indices[:5]]}
-    write_json(job.folder / "queue.json", queue)
+    write_json(job.folder / "queue.json", _suspects(corpus, found))
     write_json(
         job.folder / "findings.json",
         shown | {"counts": counts} | {name: found[name] for name in ("lengths", "rare_words", "agreement")},
@@ -101,6 +89,31 @@ def pipeline(job: Job, report: Reporter) -> dict[str, Any]:
     texts = read_frame(job.dataset.folder / "rows.parquet")["text"].to_list()
     write_model(job.folder / "walkthrough", Walkthrough.learn(texts, report).state())
     return {}
+
+
+def _suspects(corpus: Corpus, found: dict[str, Any]) -> list[Item]:
+    batch = to_batch(corpus, needs=ends_among(column_names(corpus)))
+    like = {each["label"]: each["like"] for each in found["label_spellings"]}
+    labels = [as_list(each) or [] for each in corpus.labels or ()]
+    # A misspelt label's likeliest mend is the usual spelling, whatever the model says.
+    mends: dict[int, tuple[Any, float | None]] = {
+        row: (list(dict.fromkeys(like.get(label, label) for label in own)), None)
+        for row, own in enumerate(labels)
+        if not like.keys().isdisjoint(own) and corpus.texts[row]
+    }
+    for each in found["suspect_labels"]:
+        mends.setdefault(each["index"], (as_list(each["suggested"]), each["suggested_probability"]))
+    return [
+        {
+            "key": f"row:{row}",
+            "index": row,
+            "record": batch.record(row),
+            "original": labels[row],
+            "suggested": suggested,
+            "confidence": confidence,
+        }
+        for row, (suggested, confidence) in islice(mends.items(), MOST_QUEUED)
+    ]
 
 
 def _preview(table: pl.DataFrame) -> dict[str, Any]:

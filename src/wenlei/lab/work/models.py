@@ -16,7 +16,7 @@ from wenlei.data.write import open_writer
 from wenlei.evaluation.report import matrix_classes, write_report
 from wenlei.lab import corrections
 from wenlei.lab.models import Job
-from wenlei.lab.storage import read_frame, read_json, upload_path, write_frame, write_json
+from wenlei.lab.storage import is_workbook, read_frame, read_json, upload_path, write_frame, write_json
 from wenlei.lab.work.corpora import corpus_of
 from wenlei.lab.work.reporting import Reporter
 from wenlei.workflows.labelling import with_predictions
@@ -60,7 +60,7 @@ def train(job: Job, report: Reporter) -> dict[str, Any]:
 def label(job: Job, report: Reporter) -> dict[str, Any]:
     model, path = wenlei.load(job.run.folder / "model.wenlei"), upload_path(job.folder, job.options["file"])
     classes, parts, batches = [str(each) for each in model.classes_], [], []
-    output = "labelled.xlsx" if path.suffix in (".xlsx", ".xls") else "labelled.csv"
+    output = "labelled.xlsx" if is_workbook(path.name) else "labelled.csv"
     with open_writer(job.folder / output) as writer:
         for corpus in stream(
             path, **job.options["reading"], known_text=model.trained_on.text, known_classes=classes

@@ -1,6 +1,7 @@
 """A job's progress and notices, on their way to its page."""
 
 import logging
+import re
 import time
 from typing import Any
 
@@ -9,6 +10,7 @@ from wenlei.lab.storage import upload_path, without_paths
 
 _SECONDS_BETWEEN_REPORTS = 0.5
 _MOST_NOTICES = 30
+_OPTION = re.compile(r" with --\w+ \(\w+= in Python\)")
 
 
 class Reporter(logging.Handler):
@@ -41,6 +43,7 @@ class Reporter(logging.Handler):
         """With files under the names that the user knows, and not their places on the server."""
         for location, name in self._names.items():
             message = message.replace(location, name)
+        message = _OPTION.sub(" in the form", message)
         return without_paths(message).encode(errors="replace").decode()
 
     def _save(self) -> None:

@@ -69,6 +69,8 @@ class Runner:
     def _material(self, entry: Entry, needs: tuple[str, ...], split: Split) -> Material:
         batch = self.dataset.batch(entry.text, needs)
         train = training_part(self.dataset, split.train, entry.settings.get(ROWS, 1.0))
+        if entry.settings.get(ROWS, 0) > len(train):
+            log.warning("%s has only %s rows to train on.", entry.name, f"{len(train):,}")
         labels = self.dataset.labels(train)
         return Material(batch[train.tolist()], labels, batch[split.held.tolist()], self.dataset.classes)
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +11,14 @@ from urllib.parse import quote, urlencode
 
 import httpx
 
+from wenlei.data.cells import json_text
 from wenlei.errors import WenleiError, listed
 from wenlei.workflows.pulling.fetching import Page, shown
 from wenlei.workflows.pulling.items import MISSING, at_path, lists_of_items, row_of
 
 log = logging.getLogger(__name__)
+
+_TOTAL = re.compile("total(_?(count|elements|rows|num))?|count", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,11 @@ class Walk:
         new = {key: row for key, row in rows.items() if key not in self.seen}
         is_repeat = bool(items) and rows.keys() == self._last_keys
         if is_repeat and not follows and not (self.pages == 1 and self._is_unnumbered):
+            if (total := _total(page.body, path)) > len(self.seen):
+                raise WenleiError(
+                    f"The pages repeat after {len(self.seen):,} of {total:,} articles. "
+                    "Name the parameter that counts them with --page or --offset."
+                )
             log.warning("Page %d repeats the one before, so it is the last. Check --page.", self.pages + 1)
             following = None
         self._last_keys = set(rows)
@@ -139,9 +148,19 @@ def web_address(written: str, base: httpx.URL | None = None) -> httpx.URL:
     return url
 
 
+def _total(body: Any, path: str) -> int:
+    """The number of articles that a page claims, at its top or beside its list."""
+    places = (each for each in (body, at_path(body, path.rpartition(".")[0])) if isinstance(each, dict))
+    claims = (value for each in places for name, value in each.items() if _TOTAL.fullmatch(name))
+    return max((value for value in claims if isinstance(value, int)), default=0)
+
+
 def _only_list(page: Page) -> str:
     paths = list(lists_of_items(page.body))
-    if len(paths) != 1:
-        found = f"lists at {listed(paths)}" if paths else "no list of articles"
-        raise WenleiError(f"{shown(page.url)} has {found}. Name the right one with --items.")
+    if not paths:  # many interfaces report a failure with status 200
+        raise WenleiError(
+            f"{shown(page.url)} has no list of articles. It answered {json_text(page.body)[:200]}"
+        )
+    if len(paths) > 1:
+        raise WenleiError(f"{shown(page.url)} has lists at {listed(paths)}. Name the right one with --items.")
     return paths[0]
