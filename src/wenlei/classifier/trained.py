@@ -101,6 +101,8 @@ class Trained:
         return labels
 
     def rank(self, batch: Batch, threads: int | None, top: int | None, min_confidence: float) -> Ranking:
+        if len(batch.texts) * len(self.classes) <= _CHUNK_SCORES:
+            return self._rank(batch, threads, top, min_confidence)
         rankings = [self._rank(chunk, threads, top, min_confidence) for _, chunk in self.chunks(batch)]
         places = max(ranking.columns.shape[1] for ranking in rankings)
         padded = [[np.pad(part, ((0, 0), (0, places - part.shape[1]))) for part in each] for each in rankings]
@@ -108,8 +110,12 @@ class Trained:
 
     def _rank(self, batch: Batch, threads: int | None, top: int | None, min_confidence: float) -> Ranking:
         probabilities, known = self.probabilities(batch, threads)
+        if top == 1 or (top is None and not self.calibration.multilabel):  # the usual case, in few steps
+            best = probabilities.argmax(axis=1)
+            sure = probabilities[np.arange(len(best)), best] * known
+            return Ranking(best[:, None], sure[:, None], (known & (sure >= min_confidence))[:, None])
         counts = np.full(len(batch), top or 1)
-        if top is None and self.calibration.multilabel:
+        if top is None:
             counts = self.choose(probabilities, known).sum(axis=1)
         places = min(counts.max(initial=1), len(self.classes))
         columns, confidences = (
