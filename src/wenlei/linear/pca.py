@@ -46,12 +46,19 @@ class Pca:
             projected -= mean @ basis
             return projected
 
+        def orthonormal(block: Floats) -> Floats:
+            spanning: Floats = qr(block, mode="economic", overwrite_a=True, check_finite=False)[0]
+            return spanning
+
         with threadpool_limits(1):  # BLAS rounds differently on different numbers of threads
             for done in range(_PASSES):
                 progress("Reducing dimensions", done, _PASSES)
                 # The projected rows sum to 0, so the way back needs no centring.
-                basis = _product(matrix.T, project(basis), threads)
-                basis = qr(basis, mode="economic", overwrite_a=True, check_finite=False)[0]
+                # QR costs the most, so until the last pass it works on the shorter side.
+                projected = project(basis)
+                basis = _product(matrix.T, orthonormal(projected) if rows < columns else projected, threads)
+                if rows >= columns or done == _PASSES - 1:
+                    basis = orthonormal(basis)
             projected = project(basis).astype(float)
             spread, turn = eigh(projected.T @ projected)
             kept = np.flatnonzero(spread > _ROUNDING_NOISE * squares)[::-1][:dimensions]
