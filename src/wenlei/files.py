@@ -8,6 +8,8 @@ from pathlib import Path
 
 from wenlei.errors import WenleiError
 
+_drafts: set[Path] = set()
+
 
 def local_path(path: str | os.PathLike[str]) -> Path:
     """With `~` expanded. Path.expanduser would raise on a name such as Excel's `~$book.xlsx`."""
@@ -24,6 +26,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     try:
         if target.exists() and not target.is_file():
             raise WenleiError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        _drafts.add(draft)
         draft.touch(exist_ok=False)
         try:
             if target.exists():
@@ -36,3 +39,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise WenleiError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        _drafts.discard(draft)
+
+
+def remove_drafts() -> None:
+    """For a process that is about to end at once. A draft's scratch folders start with its name."""
+    for draft in _drafts.copy():
+        draft.unlink(missing_ok=True)
+        for folder in draft.parent.glob(f"{draft.name}*"):
+            shutil.rmtree(folder, ignore_errors=True)

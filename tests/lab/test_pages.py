@@ -63,7 +63,8 @@ def test_the_command_repeats_a_corrected_run_and_the_export_keeps_the_original(m
         (119, "'=冠军爱吃草莓", None, None),
     ]
     (tmp_path / "export.csv").write_bytes(me.get(f"{corpus}review/export/").content)
-    assert wenlei.read(tmp_path / "export.csv").labels[118] == "fruit"
+    for remembered in None, "类别":
+        assert wenlei.read(tmp_path / "export.csv", known_label=remembered).labels[118] == "fruit"
     assert "=冠军爱吃草莓" in me.get(f"{corpus}review/?queue=unlabelled").text
 
 

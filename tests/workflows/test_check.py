@@ -108,3 +108,16 @@ def test_near_repeats_are_found_among_unrelated_texts():
     groups = alike_groups(texts + [text[:20] + "改" + text[21:] for text in texts[:100]])
     assert len(set(groups[:500])) == 500
     assert (groups[500:] == groups[:100]).all()
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        {"满意": 500, "不满意": 3},
+        {"已解决": 90, "未解决": 2},
+        {"A": 9, "A-": 5},
+        {"法务局": 200, "工务局": 18},
+    ],
+)
+def test_labels_that_are_meant_are_no_misspellings(counts):
+    assert spellings(Counter(counts)) == []

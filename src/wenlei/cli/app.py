@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import logging
+import os
 import signal
 import sys
 from typing import Annotated
@@ -25,6 +26,7 @@ from wenlei.cli.pull import pull
 from wenlei.cli.serve import serve
 from wenlei.cli.terminal import NoticeHandler, notice
 from wenlei.cli.train import train
+from wenlei.files import remove_drafts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -60,6 +62,14 @@ def _options(
     """Train and use Chinese text classifiers."""
 
 
+def _terminate(number: int, _frame: object) -> None:
+    """An exception could be raised inside a callback of Numba's, which would swallow it."""
+    try:
+        remove_drafts()
+    finally:
+        os._exit(128 + number)
+
+
 def main() -> None:
     # Collecting among Numba's many objects, at import and again at exit, would cost a third of a second.
     gc.set_threshold(200_000)
@@ -67,7 +77,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    signal.signal(signal.SIGTERM, _terminate)
     log = logging.getLogger("wenlei")
     log.setLevel(logging.INFO)
     log.addHandler(NoticeHandler())

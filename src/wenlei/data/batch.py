@@ -111,7 +111,7 @@ class Records:
         return [self._only(text_names(list(self._keys)), "text")]
 
     def label_column(self, remembered: str | None = None) -> str:
-        return remembered if remembered in self._keys else self._only(label_names(list(self._keys)), "label")
+        return self._only(label_names(list(self._keys), remembered), "label")
 
     def _only(self, ranked: list[list[str]], role: str) -> str:
         if not ranked or len(ranked[0]) > 1:

@@ -113,10 +113,8 @@ class _Chooser:
         return candidates[0] if candidates else None
 
     def _labels_by_name(self, names: list[str]) -> list[str]:
-        groups = label_names(names)
         known = self.request.known_label
-        if known and (remembered := self.named(known)) in names:
-            groups.insert(0, [remembered])
+        groups = label_names(names, known and self.named(known))
         if len(groups) < 2 and not self.request.known_classes:
             return groups[0] if groups else []
         for group in groups:
@@ -124,7 +122,7 @@ class _Chooser:
                 return fitting
         # CLUE and Hugging Face files keep a code in `label` and the class's name beside it.
         spelt = [name for name in names if re.fullmatch("label_(desc?|name|text)", folded(name))]
-        if spelt and CORRECTED not in groups[0] and are_figures(self.cells(groups[0][0])):
+        if spelt and not groups[0][0].endswith(CORRECTED) and are_figures(self.cells(groups[0][0])):
             return spelt
         return groups[0] if groups else []
 

@@ -25,7 +25,7 @@ _LABEL = _tiers(
     "labels? [标標][签籤]",
     "label_(desc?|name|text) class(es)? categor(y|ies) intent sentiment target "
     "[类類][别別目] 分[类類] 意[图圖] 情感 [标標][注註]",
-    "cat tags? topic type relation [类類]型 主[题題] [关關][系係] "
+    "cat tags? topic type relation [类類]型 主[题題] [关關][系係]",
     "(工[单單] [问問][题題] 投[诉訴] [诉訴]求 事件 [业業][务務] [咨諮][询詢] 故障)[类類]型",
 )
 CORRECTED = "corrected_label"  # the workbench's export keeps the old labels beside it
@@ -78,9 +78,11 @@ def text_names(names: Sequence[str]) -> list[list[str]]:
     return _matching(names, [*_TEXT[:2], _TEXT_ENDING, _TEXT[2]])
 
 
-def label_names(names: Sequence[str]) -> list[list[str]]:
+def label_names(names: Sequence[str], remembered: str | None = None) -> list[list[str]]:
     """The names that suggest a label column, in groups of equal rank, the best first."""
-    return _matching(names, [*_tiers(f"(new_)*{CORRECTED}"), *_LABEL[:2], _LABEL_ENDING, _LABEL[2]])
+    corrected = [name for name in names if re.fullmatch(f"(new_)*{CORRECTED}", name)]
+    surest = [*sorted(corrected, key=len, reverse=True), *(name for name in names if name == remembered)]
+    return [[name] for name in surest] + _matching(names, [*_LABEL[:2], _LABEL_ENDING, *_LABEL[2:]])
 
 
 def is_side_column(name: str) -> bool:

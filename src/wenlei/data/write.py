@@ -50,7 +50,7 @@ def open_writer(path: Path | None, format: str | None = None) -> Iterator[Writer
     with replacing(path) as draft, ExitStack() as stack:
         if format in ("xlsx", "parquet"):
             # Beside the output rather than in the system's folder, which may be held in memory.
-            scratch = Path(stack.enter_context(TemporaryDirectory(prefix=".wenlei-", dir=draft.parent)))
+            scratch = Path(stack.enter_context(TemporaryDirectory(prefix=draft.name, dir=draft.parent)))
         if format == "xlsx":
             from wenlei.data.xlsx import xlsx_writer
 

@@ -8,8 +8,10 @@ from wenlei.text.normalise import build_table
 from wenlei.text.segment import CHINESE, normalised
 
 _RARER = 5  # a slip is at least this many times rarer than the label that was meant
+_MOST_SLIPS = 10  # with more rows than this, a label is meant
+_NEGATIONS = frozenset("不非无未没否")
 _SHORTEST_CHINESE, _SHORTEST, _LONGEST = 3, 4, 60
-_IDLE = re.compile(r"[\s_.,，。、;；:/-]+(?!\d)|(?<=\w)[\s_]+")  # not a number's sign or point
+_IDLE = re.compile(r"(?:[\s_.,，。、;；:/]|-(?!$))+(?!\d)|(?<=\w)[\s_]+")  # not a sign or a number's point
 
 
 class Spelling(TypedDict):
@@ -30,7 +32,9 @@ def spellings(counts: Counter[str]) -> list[Spelling]:
         like, variants = same.setdefault(plain, label), _less_one(plain)
         if like == label:
             commonest = min((close[each] for each in variants if each in close), default=at)
-            like = labels[commonest] if counts[labels[commonest]] >= _RARER * counts[label] else label
+            is_rare = counts[label] <= min(counts[labels[commonest]] / _RARER, _MOST_SLIPS)
+            if is_rare and _NEGATIONS.isdisjoint(set(plain) ^ set(folded[commonest])):
+                like = labels[commonest]
         if like != label:
             found.append({"label": label, "rows": counts[label], "like": like, "like_rows": counts[like]})
         for each in variants:

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,12 +11,15 @@ import psutil
 
 from wenlei.lab.configuration import configure
 
+_LOOK_SECONDS = 0.2
 _NICENESS = 10  # pages come first
 
 
 def _end_with_the_server(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
-        psutil.Process(pid).wait()
+        server = psutil.Process(pid)
+        while server.is_running() and server.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(_LOOK_SECONDS)
     os._exit(1)
 
 

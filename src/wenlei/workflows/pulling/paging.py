@@ -82,7 +82,7 @@ class Walk:
         new = {key: row for key, row in rows.items() if key not in self.seen}
         is_repeat = bool(items) and rows.keys() == self._last_keys
         if is_repeat and not follows and not (self.pages == 1 and self._is_unnumbered):
-            if (total := _total(page.body, path)) > len(self.seen):
+            if (total := _total(page.body, path)) > len(self.seen) == len(rows):
                 raise WenleiError(
                     f"The pages repeat after {len(self.seen):,} of {total:,} articles. "
                     "Name the parameter that counts them with --page or --offset."
