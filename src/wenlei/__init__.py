@@ -1,5 +1,6 @@
 """Fast, accurate Chinese text classification on a CPU."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 __all__ = ["Classifier", "Corpus", "WenleiError", "check", "distill", "load", "read"]
 __version__ = "0.1.0"
+
+# PyTorch's threads wait for each other by spinning, which stalls training when another program wants the
+# cores. OpenMP reads this as it loads, so it cannot wait until a network is trained.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 # Numba and Polars take a while to import, and many uses need only one of them.
 _HOMES = {
