@@ -8,7 +8,7 @@ import pytest
 
 import wenlei
 from wenlei import WenleiError
-from wenlei.methods import rareword_generation
+from wenlei.methods import rareword_generation, rareword_stages
 from wenlei.workflows.compare import compare
 from wenlei.workflows.generate import generate
 
@@ -96,8 +96,8 @@ def test_a_prediction_cannot_depend_on_a_test_label(classifier, rows, knowledge,
 
 
 def test_generated_sentences_change_only_class_a_vectors(classifier, rows, monkeypatch):
-    found, run = [], rareword_generation.Stages.run
-    monkeypatch.setattr(rareword_generation.Stages, "run", lambda self: found.append(run(self)) or found[-1])
+    found, run = [], rareword_stages.Stages.run
+    monkeypatch.setattr(rareword_stages.Stages, "run", lambda self: found.append(run(self)) or found[-1])
     for sentences in (0, 50):
         classifier("rareword", sentences=sentences, synonyms=0, epochs=1).fit(*rows)
     (enricher, without), (_, with_them) = found
