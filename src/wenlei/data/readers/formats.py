@@ -29,9 +29,8 @@ def read_parts(path: Path | None, request: Request, whole: bool = False) -> Iter
 
     A caller that keeps the `whole` source in memory is refused one that unpacks to too much.
     """
-    if (
-        sys.platform != "win32"
-    ):  # under the handler that Polars installs, Ctrl-C would wait for a pipe's next byte
+    if sys.platform != "win32":
+        # Under the handler that Polars installs, Ctrl-C would wait for a pipe's next byte.
         signal.siginterrupt(signal.SIGINT, True)
     try:
         if path and path.is_dir():
